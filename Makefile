@@ -1,6 +1,8 @@
-# Each target sets up all that it needs, in .venv.
-PYTHON ?= python3
+# Each target sets up all that it needs: uv, the Python that .python-version names, and .venv.
 BIN := .venv/bin
+UV := $(or $(shell cd / && uv --version >/dev/null 2>&1 && command -v uv),build/uv/bin/uv)
+WANTED_PYTHON := $(shell cat .python-version)
+HAS_WANTED_PYTHON := $(findstring Python $(WANTED_PYTHON).,$(shell $(BIN)/python -V 2>/dev/null))
 
 # `make test` runs the quick tests. `make test TESTS=all` needs root and .ci/packages.txt.
 TESTS ?= quick
@@ -9,7 +11,7 @@ EXTRAS.quick := admin,dev,mqtt,osdp
 EXTRAS.all := $(EXTRAS.quick),door
 SELECT.quick := -m "not slow and not real_hands"
 
-.PHONY: demo test lint bench constraints
+.PHONY: demo test lint bench install lock wrong-python
 
 demo: .venv/has-demo
 	$(BIN)/kiosk-admin demo $(ARGS)
@@ -26,16 +28,25 @@ lint: .venv/has-$(TESTS)
 bench: .venv/has-quick
 	PYTHONPATH=tools $(BIN)/python -m benchmarks.compare $(ARGS)
 
-# Caps each library at today's release. Not `==`: an older macOS needs older wheels. It needs uv.
-constraints:
-	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
-		--no-annotate --custom-compile-command "make constraints" | sed -E 's/^([a-z0-9.-]+)==/\1<=/' > constraints.txt
+# Puts kiosk-admin on the user's path, apart from this checkout.
+install: | $(UV)
+	$(UV) tool install --force --reinstall-package hand-kiosk --python $(WANTED_PYTHON) \
+		--constraints requirements.lock ".[admin]"
 
-$(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \
-		|| { echo "Python 3.11 or later is needed: try make PYTHON=python3.11"; exit 1; }
-	$(PYTHON) -m venv .venv
+# Pins every library at its latest release. uv's own lock would record the index's address.
+lock: | $(UV)
+	$(UV) pip compile pyproject.toml --quiet --upgrade --all-extras --universal --python-version 3.13 \
+		--no-annotate --custom-compile-command "make lock" --output-file requirements.lock
 
-.venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --prefer-binary --constraint constraints.txt --editable ".[$(EXTRAS.$*)]"
+# From /, because pyenv's python3 refuses to run beside a .python-version that it lacks.
+build/uv/bin/uv:
+	cd / && python3 -m venv --clear "$(CURDIR)/build/uv"
+	build/uv/bin/pip install --quiet uv
+
+.venv/pyvenv.cfg: $(if $(HAS_WANTED_PYTHON),,wrong-python) | $(UV)
+	$(UV) venv --quiet --clear --python $(WANTED_PYTHON) .venv
+
+.venv/has-%: pyproject.toml requirements.lock .venv/pyvenv.cfg | $(UV)
+	$(UV) pip install --quiet --python .venv --compile-bytecode --constraints requirements.lock \
+		--editable ".[$(EXTRAS.$*)]"
 	touch $@

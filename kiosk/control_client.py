@@ -3,7 +3,7 @@
 import time
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from typing import Literal, TypeVar
+from typing import Literal
 
 import msgspec
 
@@ -14,8 +14,6 @@ from kiosk.events.record import Event, EventQuery
 from kiosk.messages import encode_line
 
 SILENCE_SECONDS = 10.0
-
-Expected = TypeVar("Expected")
 
 
 class DoorUnreachable(KioskError):
@@ -39,7 +37,7 @@ class DoorClient:
         dated = msgspec.structs.replace(action, asked_at=time.monotonic())
         return self._ask("act", dated, control.Done).text
 
-    def follow(self, credentials: bool = False) -> Generator[control.Update, None, None]:
+    def follow(self, credentials: bool = False) -> Generator[control.Update]:
         """Updates as they come, starting with a Status. Raises DoorUnreachable at their end."""
         request = control.Follow(credentials)
         with closing(self._answers("act" if credentials else "look", request)) as answers:
@@ -66,7 +64,7 @@ class DoorClient:
 
     def _answers(
         self, name: Literal["look", "act"], request: control.Request
-    ) -> Generator[control.Answer, None, None]:
+    ) -> Generator[control.Answer]:
         path = self._config.socket_path(name)
         decoder = msgspec.json.Decoder(control.Answer)
         try:

@@ -2,7 +2,6 @@
 
 import zlib
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
@@ -10,8 +9,6 @@ from kiosk.errors import KioskError
 from kiosk.files import write_private
 
 RECORD_FORMAT = 1
-
-Record = TypeVar("Record", bound=msgspec.Struct)
 
 
 class DamagedState(KioskError):
@@ -40,7 +37,9 @@ def encode_record(record: msgspec.Struct) -> bytes:
     return msgspec.json.encode(envelope) + b"\n"
 
 
-def decode_record(stored: bytes, kind: type[Record], what: object) -> Record:
+def decode_record[Record: msgspec.Struct](
+    stored: bytes, kind: type[Record], what: object
+) -> Record:
     try:
         text = stored.decode("utf-8-sig")
         version = msgspec.json.decode(text, type=Versioned).format
@@ -59,7 +58,7 @@ def write_record(path: Path, record: msgspec.Struct) -> None:
     write_private(path, encode_record(record))
 
 
-def read_record(path: Path, kind: type[Record]) -> Record | None:
+def read_record[Record: msgspec.Struct](path: Path, kind: type[Record]) -> Record | None:
     """Return None if there is no such file."""
     try:
         return decode_record(path.read_bytes(), kind, path)

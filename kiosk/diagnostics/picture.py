@@ -48,7 +48,7 @@ def check_picture(picture: Picture) -> Finding:
     return Finding("picture", "ok", f"{verdict}; {figures}")
 
 
-def best_of(stream: Generator[Picture, None, None], wait_seconds: float) -> Picture | None:
+def best_of(stream: Generator[Picture], wait_seconds: float) -> Picture | None:
     """Wait for a hand, and let it settle. A usable hand beats any other, and a hand beats none.
 
     Among equals the last is best, because a camera needs a moment to set its exposure.

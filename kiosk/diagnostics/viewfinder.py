@@ -8,12 +8,12 @@ from kiosk.diagnostics.status import ask_door
 from kiosk.recogniser.pictures import Picture, watch_pictures
 
 
-def pictures(config: Config, full: bool = False) -> Generator[Picture, None, None]:
+def pictures(config: Config, full: bool = False) -> Generator[Picture]:
     stopped = isinstance(ask_door(config), DoorStopped)
     return (_from_camera if stopped else watch_pictures)(config, full)
 
 
-def _from_camera(config: Config, full: bool) -> Generator[Picture, None, None]:
+def _from_camera(config: Config, full: bool) -> Generator[Picture]:
     from kiosk.camera.source import open_source
     from kiosk.recogniser.picture_server import View, picture_of
     from kiosk.vision.finder import HandFinder

@@ -33,7 +33,7 @@ class NoPictures(KioskError):
     """The door is stopped, has no camera, or does not show this user its pictures."""
 
 
-def watch_pictures(config: Config, full: bool = False) -> Generator[Picture, None, None]:
+def watch_pictures(config: Config, full: bool = False) -> Generator[Picture]:
     """Each step waits for a new frame, so a slow reader skips frames and delays nobody."""
     path = config.socket_path("pictures")
     try:

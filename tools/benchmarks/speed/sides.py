@@ -9,11 +9,8 @@ import sys
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 from benchmarks.speed.cache import ROOT
-
-Item = TypeVar("Item")
 
 PEER = ROOT / "build" / "peer"
 PEER_PACKAGES = ("mediapipe==0.10.21", "scikit-image", "scikit-learn")
@@ -23,8 +20,7 @@ ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 def _peer_python() -> Path:
     python, installed = PEER / "bin" / "python", PEER / "installed"
     if not installed.exists():
-        if sys.version_info >= (3, 13):
-            sys.exit("mediapipe 0.10.21 has no wheel for this Python; use 3.11 or 3.12")
+        sys.exit("mediapipe 0.10.21 has no wheel for this Python; use 3.11 or 3.12")
         print(f"making {PEER.relative_to(ROOT)}", file=sys.stderr)
         subprocess.run([sys.executable, "-m", "venv", "--clear", PEER], check=True)
         subprocess.run([python, "-m", "pip", "install", "--quiet", *PEER_PACKAGES], check=True)
@@ -63,7 +59,7 @@ def ask(side: str, job: str, *arguments: object) -> list[float]:
     return json.loads(answer)
 
 
-def medians(items: Iterable[Item], *jobs: Callable[[Item], list[float]]) -> list[float]:
+def medians[Item](items: Iterable[Item], *jobs: Callable[[Item], list[float]]) -> list[float]:
     """Each job takes each item in turn. An item counts only if every job could use it."""
     turns = [turn for item in items if all(turn := [job(item) for job in jobs])]
     return [

@@ -3,9 +3,6 @@
 import argparse
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 HEADING = "| Work | Ours | Against | Ratio | Target | |\n| --- | --- | --- | --- | --- | --- |"
 
@@ -44,7 +41,7 @@ class Row:
         return f"{value:,.0f} {self.unit}" if value >= 100 else f"{value:.3g} {self.unit}"
 
 
-def chosen_parts(usage: str, *parts: Callable[[], Result]) -> list[Callable[[], Result]]:
+def chosen_parts[Result](usage: str, *parts: Callable[[], Result]) -> list[Callable[[], Result]]:
     """Those that the command line names, or else all."""
     named = {part.__name__: part for part in parts}
     parser = argparse.ArgumentParser(description=usage)

@@ -58,7 +58,7 @@ class DemoDoor:
                 raise self._failure("screen")
             yield address
 
-    def run(self, seconds: float) -> Generator[Event, None, None]:
+    def run(self, seconds: float) -> Generator[Event]:
         """The door's events as they happen, until its video ends or the time is up."""
         ends_at, last_id, ended = time.monotonic() + seconds, 0, False
         with self._running("run") as daemon:

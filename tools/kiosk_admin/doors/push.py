@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
@@ -29,8 +28,6 @@ DOORS_AT_ONCE = 64
 GREETING_SECONDS = 30
 WORK_SECONDS = 300
 SLOWEST_BYTES_PER_SECOND = 50_000
-
-Answer = TypeVar("Answer")
 
 
 class Result(msgspec.Struct, frozen=True, kw_only=True):
@@ -75,7 +72,7 @@ def push(
             yield _conclude(site, door, number, *outcome.result())
 
 
-def _on_each(
+def _on_each[Answer](
     pool: ThreadPoolExecutor, work: Callable[[Door], Answer], doors: Iterable[Door]
 ) -> Iterator[tuple[Door, Future[Answer]]]:
     pending = {pool.submit(work, door): door for door in doors}

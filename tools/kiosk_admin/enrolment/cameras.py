@@ -21,13 +21,13 @@ from kiosk_admin.doors.ssh import explain_failure, remote_command
 GAP_SECONDS = 0.1
 
 
-def local_frames(camera: str) -> Generator[Frame, None, None]:
+def local_frames(camera: str) -> Generator[Frame]:
     with open_source(CameraConfig(source=camera)) as source:
         while frame := source.read(GAP_SECONDS):
             yield frame
 
 
-def door_frames(door: Door) -> Generator[Frame, None, None]:
+def door_frames(door: Door) -> Generator[Frame]:
     """The door sends a picture for each line that it gets, so none waits in the network."""
     pipe = subprocess.PIPE
     command = remote_command(door, "send-pictures")

@@ -93,7 +93,7 @@ def enrol_files(
 
 
 def enrol_at_camera(
-    site: Site, name: str, source: str, frames: Generator[Frame, None, None], terms: Terms, say: Say
+    site: Site, name: str, source: str, frames: Generator[Frame], terms: Terms, say: Say
 ) -> Outcome:
     name = clean_name(name)
     check_terms(site, [name], terms)

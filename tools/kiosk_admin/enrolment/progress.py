@@ -3,22 +3,20 @@
 import sys
 import time
 from collections.abc import Iterable
-from typing import Protocol, TypeVar
-
-Item = TypeVar("Item")
+from typing import Protocol
 
 LINE_SECONDS = 5
 
 
 class Track(Protocol):
-    def __call__(self, items: Iterable[Item], step: str, total: int) -> Iterable[Item]: ...
+    def __call__[Item](self, items: Iterable[Item], step: str, total: int) -> Iterable[Item]: ...
 
 
-def quietly(items: Iterable[Item], step: str, total: int) -> Iterable[Item]:
+def quietly[Item](items: Iterable[Item], step: str, total: int) -> Iterable[Item]:
     return items
 
 
-def with_progress(items: Iterable[Item], step: str, total: int) -> Iterable[Item]:
+def with_progress[Item](items: Iterable[Item], step: str, total: int) -> Iterable[Item]:
     """A bar on a terminal, and a line now and then in a log."""
     if sys.stderr.isatty():
         from rich.console import Console

@@ -7,20 +7,16 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from typing import TypeVar
 
 import cv2
 from threadpoolctl import threadpool_limits
 
 from kiosk.errors import KioskError
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 MAX_WORKERS = 61  # the most that Windows allows
 
 
-def on_every_core(
+def on_every_core[Item, Result](
     job: Callable[[Item], Result], items: Sequence[Item], workers_wanted: int
 ) -> Iterator[Result]:
     """Yield the results in order. A worker takes time to start, so a small job wants only one."""

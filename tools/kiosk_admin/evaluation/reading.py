@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Generic, Literal, TypeVar
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -29,7 +29,6 @@ from kiosk_admin.enrolment.workers import on_every_core
 from kiosk_admin.evaluation.datasets import ONE_FINGER, Dataset, Region, Sample, refuse
 from kiosk_admin.evaluation.metrics import Array, Scores
 
-Content = TypeVar("Content", covariant=True)
 Shows = Literal["hands", "fingers", "crops"]
 Cuts = dict[Region, Image]
 
@@ -40,7 +39,7 @@ SAMPLES_PER_WORKER = {"hands": 150, "fingers": 150, "crops": 10_000}
 
 
 @dataclass(frozen=True)
-class Readings(Generic[Content]):
+class Readings[Content]:
     """The usable part of a set. Every probe's identity is enrolled."""
 
     enrolled: Sequence[tuple[Sample, Content]]
@@ -62,7 +61,7 @@ class Readings(Generic[Content]):
         return Scores(table, truth, people, self.lost_probes)
 
 
-def read_all(
+def read_all[Content](
     dataset: Dataset, read: Callable[[Sample], Content], shows: Shows, track: Track
 ) -> Readings[Content]:
     """`read` raises UnreadableFile for a sample that it cannot use."""
@@ -94,7 +93,7 @@ def read_all(
     return Readings(enrolled, probes, unusable, len(dataset.probes) - len(probes))
 
 
-def _attempt(read: Callable[[Sample], Content], sample: Sample) -> Content | Refusal:
+def _attempt[Content](read: Callable[[Sample], Content], sample: Sample) -> Content | Refusal:
     try:
         return read(sample)
     except UnreadableFile as error:

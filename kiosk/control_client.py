@@ -7,11 +7,12 @@ from typing import Literal
 
 import msgspec
 
-from kiosk import control, wire
+from kiosk import control
 from kiosk.config import Config
+from kiosk.control import sockets
 from kiosk.errors import KioskError
 from kiosk.events.record import Event, EventQuery
-from kiosk.messages import encode_line
+from kiosk.ipc.messages import encode_line
 
 SILENCE_SECONDS = 10.0
 
@@ -46,14 +47,14 @@ class DoorClient:
                     yield answer
 
     def events(self, query: EventQuery) -> Iterator[Event]:
-        """Stored events with their names. With the door stopped, `kiosk.door.history` has them."""
+        """Stored events with their names. `control.event_reader` needs no running door."""
         with closing(self._answers("look", control.AskEvents(query))) as answers:
             for page in answers:
                 if not isinstance(page, control.Events) or not page.events:
                     return
                 yield from page.events
 
-    def _ask(
+    def _ask[Expected](
         self, name: Literal["look", "act"], request: control.Request, expected: type[Expected]
     ) -> Expected:
         with closing(self._answers(name, request)) as answers:
@@ -68,7 +69,7 @@ class DoorClient:
         path = self._config.socket_path(name)
         decoder = msgspec.json.Decoder(control.Answer)
         try:
-            with wire.connect(path, self._silence_seconds) as door, door.makefile("rb") as lines:
+            with sockets.connect(path, self._silence_seconds) as door, door.makefile("rb") as lines:
                 door.sendall(encode_line(request))
                 while (line := lines.readline()).endswith(b"\n"):
                     answer = decoder.decode(line)

@@ -3,3 +3,8 @@
 
 class KioskError(Exception):
     """A fault that the user can mend. Its text names the cause and, where known, the remedy."""
+
+    def __init__(self, cause: str, remedy: str = "") -> None:
+        super().__init__(f"{cause}; {remedy}" if remedy else cause)
+        self.cause = cause
+        self.remedy = remedy

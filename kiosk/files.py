@@ -1,11 +1,32 @@
 """Files that only their owner can read, and that a power cut leaves whole."""
 
 import os
+import stat
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
+
+
+def _mode(path: Path) -> int:
+    """0 for a missing path. `Path.exists()` says the same of one that may not be read."""
+    try:
+        return path.stat().st_mode
+    except (FileNotFoundError, NotADirectoryError):
+        return 0
+
+
+def exists(path: Path) -> bool:
+    return _mode(path) != 0
+
+
+def is_file(path: Path) -> bool:
+    return stat.S_ISREG(_mode(path))
+
+
+def is_folder(path: Path) -> bool:
+    return stat.S_ISDIR(_mode(path))
 
 
 def make_private_folder(folder: Path) -> None:

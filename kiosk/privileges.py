@@ -5,10 +5,12 @@ import pwd
 from contextlib import suppress
 from pathlib import Path
 
+from kiosk.files import exists
+
 
 def become_owner_of(state_dir: Path) -> None:
     """Give up root for good, if another user owns the folder. Open root's own files first."""
-    if os.geteuid() != 0 or not state_dir.exists():
+    if os.geteuid() != 0 or not exists(state_dir):
         return
     owner = state_dir.stat()
     if owner.st_uid != 0:

@@ -46,6 +46,7 @@ class Person(Record, frozen=True):
     cards: tuple[int, ...] = ()  # Wiegand data bits: facility << 16 | number
     pin_hash: bytes | None = None
     unlock_seconds: Annotated[float, Meta(gt=0, le=MAX_UNLOCK_SECONDS)] | None = None
+    no_fist: bool = False  # excused the gesture, so the hand counts only with a card or PIN
 
 
 class Door(Record, frozen=True):

@@ -8,13 +8,13 @@ from kiosk.attempt.bend import is_same_skin
 from kiosk.attempt.colour import palm_colour
 from kiosk.attempt.flicker import Lamp, Reflection, ReflectionMeter
 from kiosk.attempt.gesture import Gesture
-from kiosk.attempt.looks import Looks
 from kiosk.attempt.pose import is_open
+from kiosk.attempt.sampler import Looks
 from kiosk.attempt.tracking import Sighting
+from kiosk.ipc.messages import Hint, Verdict
 from kiosk.matching.confirm import THRESHOLD, similarity
 from kiosk.matching.matcher import Match, Matcher
 from kiosk.matching.template import Reading, Template, read_hand
-from kiosk.messages import Hint, Verdict
 
 # The pauses between looks grow, so that the person has time to do better.
 PAUSES_BEFORE_BEND_SECONDS = (0.15, 0.3, 0.6, 1.0)

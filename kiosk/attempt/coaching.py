@@ -2,7 +2,7 @@
 
 import math
 
-from kiosk.messages import Guidance, Hint
+from kiosk.ipc.messages import Guidance, Hint
 
 READING_SECONDS = 0.4
 # These are cues to act on, and any delay in them is a delay at the door.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from kiosk.messages import LampSwitched
+from kiosk.ipc.messages import LampSwitched
 
 # `python -m benchmarks.liveness.lamp` measures what these let through, and whom they turn away.
 MIN_SWITCHES = 12

@@ -7,7 +7,7 @@ import numpy as np
 from kiosk.attempt.bend import BENT, BENT_FINGERS, FIST_FINGERS, Bend
 from kiosk.attempt.pose import OPEN_REACH, reaches, thumb_reach
 from kiosk.attempt.tracking import Sighting
-from kiosk.messages import Hint
+from kiosk.ipc.messages import Hint
 from kiosk.vision.hand import Floats
 
 STRAIGHT = 0.8  # of each finger's reach when the hand was recognised

@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from kiosk.bundle.records import DamagedState, read_record, write_record
+from kiosk.files import exists
 
 CLOCK_FILE = "clock-check.json"
 TOLERANCE_SECONDS = 60  # covers the SSH login, which passes between the two readings
@@ -18,7 +19,7 @@ class ClockReading(msgspec.Struct, frozen=True):
 
 
 def read_clock() -> ClockReading:
-    boot_id = BOOT_ID.read_text().strip() if BOOT_ID.exists() else ""
+    boot_id = BOOT_ID.read_text().strip() if exists(BOOT_ID) else ""
     return ClockReading(boot_id, time.time() - time.monotonic())
 
 

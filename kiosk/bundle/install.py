@@ -35,7 +35,7 @@ from kiosk.bundle.records import DamagedState, write_record
 from kiosk.bundle.state import changing, recall
 from kiosk.bundle.trial import try_bundle
 from kiosk.errors import KioskError
-from kiosk.files import make_private_folder, replacing, sync_folder
+from kiosk.files import exists, make_private_folder, replacing, sync_folder
 from kiosk.matching.gallery import blank_people
 
 SPARE_DISK_BYTES = 8 << 20  # left for the event log
@@ -68,7 +68,7 @@ def install(state_dir: Path, file: IO[bytes]) -> Installed:
             raise BundleRefused(str(error)) from error
 
         final = staged.with_name(str(manifest.number))
-        if final.exists():  # the damaged copy that this one mends
+        if exists(final):  # the damaged copy that this one mends
             final.rename(staged.with_name("damaged"))
         staged.rename(final)
         sync_folder(final.parent)

@@ -12,7 +12,7 @@ from kiosk.bundle.memory import MEMORY_FILE, Memory
 from kiosk.bundle.pairing import PAIRING_FILE, Pairing, load_pairing
 from kiosk.bundle.records import DamagedState, read_record, write_record
 from kiosk.errors import KioskError
-from kiosk.files import make_private_folder
+from kiosk.files import exists, is_folder, make_private_folder
 
 LOCK_WAIT_SECONDS = 120
 
@@ -38,7 +38,7 @@ def changing(state_dir: Path) -> Iterator[None]:
 def _keep_only(kept: Path | None, state_dir: Path) -> None:
     """Delete earlier bundles, and what a killed install left: both may hold erased people."""
     for folder in (state_dir / BUNDLES_FOLDER).iterdir():
-        if folder != kept and folder.is_dir():
+        if folder != kept and is_folder(folder):
             shutil.rmtree(folder)
 
 
@@ -72,7 +72,7 @@ def recall(state_dir: Path) -> Memory:
     with suppress(DamagedState):
         if folder and (receipt := read_record(folder / RECEIPT_FILE, Receipt)):
             copies.append(receipt.memory)
-    if not copies and (folder or (state_dir / MEMORY_FILE).exists()):
+    if not copies and (folder or exists(state_dir / MEMORY_FILE)):
         raise DamagedState(
             "this door's record of revocations cannot be read; start afresh with "
             "`kiosk pair --reset FILE`, then install a bundle that was built just now"

@@ -23,10 +23,8 @@ class CameraError(KioskError):
     """Reopening a camera in the process where it failed can hang, so start a new process."""
 
     def __init__(self, fault: Fault, cause: str, remedy: str) -> None:
-        super().__init__(f"{cause}; {remedy}")
+        super().__init__(cause, remedy)
         self.fault = fault
-        self.cause = cause
-        self.remedy = remedy
 
 
 class Source(ABC):

@@ -8,6 +8,7 @@ from typing import cast
 import cv2
 
 from kiosk.camera.frame import CameraError, Frame, Image, Source
+from kiosk.files import is_file
 
 USUAL_FRAMES_PER_SECOND = 30
 
@@ -18,7 +19,7 @@ class VideoSource(Source):
     def __init__(self, path: Path) -> None:
         remedy = 'set camera.source to a video file, "picamera2" or a path in /dev/v4l/by-id'
         try:
-            if not path.is_file():
+            if not is_file(path):
                 raise CameraError("missing", f"the video file {path} is missing", remedy)
             path.open("rb").close()  # OpenCV would not say why it cannot
         except PermissionError as error:

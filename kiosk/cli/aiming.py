@@ -32,8 +32,8 @@ def watch(
     """
     from rich.live import Live
 
-    from kiosk.diagnostics.aiming import dashboard, figures_line, live_figures
-    from kiosk.diagnostics.viewfinder import pictures
+    from kiosk.diagnostics.camera.aiming import dashboard, figures_line, live_figures
+    from kiosk.diagnostics.camera.viewfinder import pictures
 
     readings = islice(live_figures(pictures(load_config(context.obj))), count)
     if as_json:
@@ -61,11 +61,11 @@ def snapshot(
 
     Example: kiosk snapshot door.jpg --wait 10
     """
-    from kiosk.diagnostics.aiming import figures_line, figures_of
+    from kiosk.diagnostics.camera.aiming import figures_line, figures_of
+    from kiosk.diagnostics.camera.picture import best_of
+    from kiosk.diagnostics.camera.snapshot import annotate
+    from kiosk.diagnostics.camera.viewfinder import pictures
     from kiosk.diagnostics.output_file import open_output
-    from kiosk.diagnostics.picture import best_of
-    from kiosk.diagnostics.snapshot import annotate
-    from kiosk.diagnostics.viewfinder import pictures
 
     if file.suffix.lower() not in (".jpg", ".jpeg", ".png"):
         raise typer.BadParameter("the name must end in .jpg or .png", param_hint="FILE")

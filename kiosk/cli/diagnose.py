@@ -54,7 +54,7 @@ def status(context: typer.Context, as_json: AsJson = False) -> None:
 
     Example: kiosk status
     """
-    from kiosk.diagnostics.status import gather_overview, overview_lines
+    from kiosk.diagnostics.checks.status import gather_overview, overview_lines
 
     overview = gather_overview(context.obj)
     if as_json:
@@ -72,7 +72,7 @@ def doctor(context: typer.Context, as_json: AsJson = False) -> None:
 
     Example: sudo kiosk doctor
     """
-    from kiosk.diagnostics.doctor import examine
+    from kiosk.diagnostics.checks.doctor import examine
 
     _conclude(examine(context.obj), as_json)
 

@@ -20,7 +20,7 @@ MOST_EVENTS = 10_000_000
 
 
 def _moment(text: str) -> datetime:
-    from kiosk.diagnostics.moments import parse_past
+    from kiosk.diagnostics.events.moments import parse_past
 
     try:
         return parse_past(text, datetime.now(UTC))
@@ -66,9 +66,9 @@ def events(
 
     Example: kiosk events --kind denied --since 2h
     """
-    from kiosk.diagnostics.event_text import summary_lines
-    from kiosk.diagnostics.history import follow_events, read_summary
-    from kiosk.door.history import read_events
+    from kiosk.control.event_reader import read_events
+    from kiosk.diagnostics.events.lookups import follow_events, read_summary
+    from kiosk.diagnostics.events.text import summary_lines
 
     if as_csv and (as_json or summary):
         raise typer.BadParameter("--csv does not go with --json or --summary")
@@ -103,8 +103,8 @@ def _flushed(found: Iterable[Event]) -> Iterable[Event]:
 
 
 def _print(found: Iterable[Event], as_json: bool, as_csv: bool) -> None:
-    from kiosk.diagnostics.event_text import event_line, write_csv
-    from kiosk.messages import encode_line
+    from kiosk.diagnostics.events.text import event_line, write_csv
+    from kiosk.ipc.messages import encode_line
 
     if as_json:
         sys.stdout.buffer.writelines(map(encode_line, found))

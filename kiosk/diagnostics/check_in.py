@@ -13,10 +13,10 @@ from kiosk.bundle.pairing import require_pairing
 from kiosk.bundle.records import DamagedState
 from kiosk.bundle.state import recall
 from kiosk.config import Config, load_config
-from kiosk.diagnostics.door_checks import READ_THE_JOURNAL, check_answer, without_names
+from kiosk.diagnostics.checks.machine import check_machine, read_machine
+from kiosk.diagnostics.checks.running_door import READ_THE_JOURNAL, check_answer, without_names
+from kiosk.diagnostics.checks.status import ask_door
 from kiosk.diagnostics.finding import fault_from
-from kiosk.diagnostics.machine import check_machine, read_machine
-from kiosk.diagnostics.status import ask_door
 from kiosk.errors import KioskError
 from kiosk.events.queries import read_log_id, read_pages
 from kiosk.events.record import EventQuery

@@ -13,10 +13,10 @@ import msgspec
 from kiosk.access.policy import Reason
 from kiosk.config import Config, load_config
 from kiosk.control import Status
-from kiosk.diagnostics.doctor import examine
-from kiosk.diagnostics.door_checks import without_names
-from kiosk.diagnostics.status import ask_door
-from kiosk.door.history import read_events
+from kiosk.control.event_reader import read_events
+from kiosk.diagnostics.checks.doctor import examine
+from kiosk.diagnostics.checks.running_door import without_names
+from kiosk.diagnostics.checks.status import ask_door
 from kiosk.errors import KioskError
 from kiosk.events.record import Event, EventQuery
 

@@ -8,8 +8,8 @@ from typing import Protocol
 from kiosk.config import Config, InputName, OutputName
 from kiosk.control import Logged, PulseOutput, Status, Update
 from kiosk.control_client import DoorClient
+from kiosk.diagnostics.checks.status import INPUT_STATES
 from kiosk.diagnostics.finding import Finding, fault_from
-from kiosk.diagnostics.status import INPUT_STATES
 from kiosk.errors import KioskError
 from kiosk.hardware.pins import wiring_of
 

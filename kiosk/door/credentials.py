@@ -9,14 +9,14 @@ from pathlib import Path
 from kiosk.access.lockout import CARD_TRIES, PIN_TRIES, HandDelay, Keypad, Tries
 from kiosk.access.pins import MAX_DIGITS, MIN_DIGITS, pin_holder
 from kiosk.access.policy import Factor
-from kiosk.door.entrance import Claim, Entrance
-from kiosk.door.knowledge import Knowledge
+from kiosk.door.access_controller import Claim, Entrance
+from kiosk.door.active_bundle import Knowledge
+from kiosk.door.async_utils import Worker
 from kiosk.door.spent_tries import SpentTries
-from kiosk.door.waiting import Worker
-from kiosk.freshness import staleness
 from kiosk.hardware import wiegand
 from kiosk.hardware.readings import Missed
-from kiosk.messages import Verdict
+from kiosk.ipc.freshness import staleness
+from kiosk.ipc.messages import Verdict
 
 REMEMBERED_ATTEMPTS = 256
 STORE_SECONDS = 30.0

@@ -16,14 +16,14 @@ from typing import get_args
 
 from kiosk.access import lock
 from kiosk.config import Config, SocketName, load_config
+from kiosk.door.api.server import ControlSocket, make_socket_folder
+from kiosk.door.async_utils import Timer
 from kiosk.door.ownership import own_door
 from kiosk.door.parts import Parts
 from kiosk.door.presenter import Presenter
 from kiosk.door.relay_off import outputs_on_record
 from kiosk.door.reporter import Reporter
-from kiosk.door.server import ControlSocket, make_socket_folder
-from kiosk.door.service import Journal, Notifier
-from kiosk.door.waiting import Timer
+from kiosk.door.systemd import Journal, Notifier
 from kiosk.errors import KioskError
 from kiosk.hardware.board import Board, open_board
 from kiosk.hardware.readings import InputChanged

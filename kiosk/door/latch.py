@@ -5,8 +5,8 @@ from typing import cast
 
 from kiosk.access import lock
 from kiosk.config import DoorConfig
+from kiosk.door.async_utils import Timer
 from kiosk.door.reporter import Reporter
-from kiosk.door.waiting import Timer
 from kiosk.events.record import Kind
 from kiosk.hardware.board import Board
 

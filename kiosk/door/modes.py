@@ -9,11 +9,11 @@ from msgspec.structs import replace
 from kiosk.access import lock
 from kiosk.access.policy import in_opening_hours
 from kiosk.config import Config
-from kiosk.door.knowledge import Knowledge
+from kiosk.door.active_bundle import Knowledge
+from kiosk.door.async_utils import Worker
 from kiosk.door.latch import Latch
 from kiosk.door.overrides import Overrides, load_overrides, save_overrides
 from kiosk.door.reporter import Reporter
-from kiosk.door.waiting import Worker
 from kiosk.errors import KioskError
 
 CHECK_SECONDS = 2.0

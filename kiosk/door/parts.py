@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from kiosk.config import Config
+from kiosk.door.access_controller import Entrance
+from kiosk.door.active_bundle import Knowledge
+from kiosk.door.api.followers import Followers
 from kiosk.door.credentials import Hands, Reader
-from kiosk.door.entrance import Entrance
-from kiosk.door.followers import Followers
-from kiosk.door.knowledge import Knowledge
+from kiosk.door.event_queue import Recorder
 from kiosk.door.latch import Latch
 from kiosk.door.modes import Modes
-from kiosk.door.recorder import Recorder
 from kiosk.door.reporter import Reporter
 from kiosk.door.supervisor import Supervisor
 from kiosk.hardware.board import Board

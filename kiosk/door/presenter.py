@@ -9,8 +9,8 @@ from typing import cast
 from kiosk.config import OutputName
 from kiosk.control import Display, Status
 from kiosk.door import signals
+from kiosk.door.async_utils import woken
 from kiosk.door.parts import Parts
-from kiosk.door.waiting import woken
 from kiosk.events.record import Alarm
 
 INDICATORS: tuple[OutputName, ...] = ("green_light", "amber_light", "red_light", "buzzer")

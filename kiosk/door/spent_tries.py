@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from kiosk.access.lockout import PIN_TRIES
-from kiosk.door.waiting import Worker
+from kiosk.door.async_utils import Worker
 from kiosk.files import change_empty_files
 
 PREFIX = "spent-pin-try-"

@@ -10,13 +10,13 @@ from contextlib import suppress
 
 import msgspec
 
-from kiosk import messages
 from kiosk.config import Config
+from kiosk.door.async_utils import Timer, Worker
 from kiosk.door.reporter import Reporter
 from kiosk.door.signals import lamp_level_seconds
-from kiosk.door.waiting import Timer, Worker
-from kiosk.handover import hand_over
 from kiosk.hardware.board import Board
+from kiosk.ipc import messages
+from kiosk.ipc.handover import hand_over
 
 START_SECONDS = 30.0
 SILENCE_SECONDS = 4.0

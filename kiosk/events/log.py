@@ -10,6 +10,7 @@ import msgspec
 
 from kiosk.errors import KioskError
 from kiosk.events.record import Event
+from kiosk.files import exists
 
 FORMAT_VERSION = 1
 WRITE_VERSION_AT, WAL_WRITE_VERSION = 18, 2  # in SQLite's header
@@ -92,7 +93,7 @@ class EventLog:
     def __init__(self, state_dir: Path, most_events: int) -> None:
         self._most_events = most_events
         self._path = log_path(state_dir)
-        if not self._path.exists():  # closing a descriptor would drop a reader's locks
+        if not exists(self._path):  # closing a descriptor would drop a reader's locks
             os.close(os.open(self._path, os.O_CREAT | os.O_WRONLY, 0o600))
         self._database = sqlite3.connect(self._path)
         try:

@@ -12,6 +12,7 @@ import msgspec
 from kiosk.errors import KioskError
 from kiosk.events.log import COLUMNS, format_version, identify_log, log_path
 from kiosk.events.record import Event, EventQuery
+from kiosk.files import exists
 from kiosk.names import name_key
 
 PAGE_EVENTS = 1000
@@ -43,7 +44,7 @@ def _open_to_read(path: Path) -> sqlite3.Connection:
         # A full or read-only disk has no room for SQLite's side files. If they hold nothing,
         # nobody is writing, and the file can be read without them.
         pending = Path(f"{path}-wal")
-        if pending.exists() and pending.stat().st_size:
+        if exists(pending) and pending.stat().st_size:
             raise
         return _connect(path, "immutable=1")
 
@@ -52,7 +53,7 @@ def _open_to_read(path: Path) -> sqlite3.Connection:
 def _reading(state_dir: Path) -> Iterator[sqlite3.Connection | None]:
     """Gives None while there is no log."""
     path = log_path(state_dir)
-    if not path.exists():
+    if not exists(path):
         yield None
         return
     try:

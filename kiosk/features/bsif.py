@@ -113,8 +113,8 @@ def block_histograms(codes: NDArray[Any], bits: int, grid: tuple[int, int]) -> N
     """The share of each code in each of (down, across) blocks, as (blocks, 2**bits)."""
     blocks = grid[0] * grid[1]
     bins = _first_bins(codes.shape, bits, grid) + codes
-    counts = np.bincount(bins.ravel(), minlength=blocks << bits).astype(np.float32)
-    counts = counts.reshape(blocks, -1)
+    flat = np.bincount(bins.ravel(), minlength=blocks << bits)
+    counts = flat.reshape(blocks, -1).astype(np.float32)
     return counts / counts.sum(axis=1, keepdims=True)
 
 

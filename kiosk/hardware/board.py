@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Self
 
 from kiosk.config import Config, InputName, OutputName
-from kiosk.freshness import FRESH_SECONDS
 from kiosk.hardware import wiegand
 from kiosk.hardware.gpio import GpioPins
 from kiosk.hardware.pins import Edge, Pins, Wiring, wiring_of
 from kiosk.hardware.readings import InputChanged, Reading, disarmed
 from kiosk.hardware.simulated import SimulatedPins, wires_folder
+from kiosk.ipc.freshness import FRESH_SECONDS
 
 
 class Board:

@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 from kiosk.errors import KioskError
-from kiosk.handover import take_over
-from kiosk.messages import Trouble
+from kiosk.ipc.handover import take_over
+from kiosk.ipc.messages import Trouble
 from kiosk.recogniser.link import DoorLink
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from kiosk.attempt.attempt import Enrolled
 from kiosk.bundle.installed import BundleWatch, load_installed
+from kiosk.ipc.messages import Trouble
 from kiosk.matching.matcher import Matcher
 from kiosk.matching.template import FEATURE_VERSION
-from kiosk.messages import Trouble
 
 POLL_SECONDS = 0.25
 RETRY_POLLS = 20  # a fault such as a lack of memory can pass with no file changing

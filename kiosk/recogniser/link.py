@@ -8,7 +8,7 @@ from typing import IO
 
 import msgspec
 
-from kiosk.messages import FromRecogniser, LampSwitched, ToRecogniser, encode_line
+from kiosk.ipc.messages import FromRecogniser, LampSwitched, ToRecogniser, encode_line
 
 
 class DoorLink:

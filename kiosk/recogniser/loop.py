@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator
 import cv2
 import numpy as np
 
-from kiosk.attempt.doorway import Doorway
 from kiosk.attempt.flicker import Lamp
+from kiosk.attempt.pipeline import Doorway
 from kiosk.camera.source import CameraError, Frame, Source, open_source
 from kiosk.config import CameraConfig, Config
-from kiosk.messages import Guidance, Heartbeat, SourceEnded, Trouble
+from kiosk.ipc.messages import Guidance, Heartbeat, SourceEnded, Trouble
 from kiosk.recogniser.bundles import BundleKeeper
 from kiosk.recogniser.link import DoorLink
 from kiosk.recogniser.picture_server import PictureServer, View

@@ -10,10 +10,10 @@ from pathlib import Path
 import cv2
 import msgspec
 
-from kiosk import wire
 from kiosk.camera.frame import Frame
+from kiosk.control import sockets
 from kiosk.errors import KioskError
-from kiosk.messages import Hint, encode_line
+from kiosk.ipc.messages import Hint, encode_line
 from kiosk.recogniser.pictures import AskPicture, Picture
 from kiosk.recogniser.scene import measure_scene
 from kiosk.vision.hand import Hand
@@ -80,7 +80,7 @@ class PictureServer:
     def _listen(self) -> socket.socket | None:
         """On a full or read-only disk there is no socket, and hands are recognised all the same."""
         with suppress(OSError, KioskError):
-            return wire.listen(self._path, self._group)
+            return sockets.listen(self._path, self._group)
         return None
 
     def _accept(self, listener: socket.socket | None) -> None:

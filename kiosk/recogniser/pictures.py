@@ -4,10 +4,10 @@ from collections.abc import Generator
 
 import msgspec
 
-from kiosk import wire
 from kiosk.config import Config
+from kiosk.control import sockets
 from kiosk.errors import KioskError
-from kiosk.messages import Hint, Message, encode_line
+from kiosk.ipc.messages import Hint, Message, encode_line
 
 SILENCE_SECONDS = 10.0
 
@@ -37,7 +37,7 @@ def watch_pictures(config: Config, full: bool = False) -> Generator[Picture]:
     """Each step waits for a new frame, so a slow reader skips frames and delays nobody."""
     path = config.socket_path("pictures")
     try:
-        with wire.connect(path, SILENCE_SECONDS) as server, server.makefile("rb") as lines:
+        with sockets.connect(path, SILENCE_SECONDS) as server, server.makefile("rb") as lines:
             while True:
                 server.sendall(encode_line(AskPicture(full)))
                 if not (line := lines.readline()).endswith(b"\n"):

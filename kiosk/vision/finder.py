@@ -96,7 +96,7 @@ class Network:
 
     def run(self, seen: Image) -> list[Floats]:
         # The networks miss a dim hand on black unless the view is brightened.
-        gain = np.float32(1 / max(seen.max(), DIMMEST_WHITE))
+        gain = np.float32(1 / max(int(seen.max()), DIMMEST_WHITE))
         np.multiply(cv2.cvtColor(seen, cv2.COLOR_BGR2RGB), gain, self._input()[0])
         self._interpreter.invoke()
         return [self._interpreter.get_tensor(output)[0] for output in self._outputs]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from kiosk.messages import Hint
+from kiosk.ipc.messages import Hint
 from kiosk.vision.hand import FINGERS, Floats, Hand
 from kiosk.vision.regions import BLOWN_OUT, FINGER_SHAPE, MIN_REACH, Regions
 

@@ -90,7 +90,7 @@ def _otsu(plane: NDArray[Any]) -> Image:
 
 
 def _long_axis(pixels: Floats) -> Floats:
-    return np.linalg.eigh(np.cov(pixels.T)).eigenvectors[:, 1]
+    return np.linalg.eigh(np.cov(pixels.T)).eigenvectors[:, 1].astype(np.float32)
 
 
 def _rough_tip(pixels: Floats, frame_size: tuple[int, ...]) -> Floats:

@@ -1,6 +1,6 @@
 import pytest
 
-from kiosk.attempt.doorway import Doorway
+from kiosk.attempt.pipeline import Doorway
 from kiosk.vision.finder import HandFinder
 from kiosk_admin.demo.synthetic import draw_still
 from tests.support.doorway import ADA, BEN, enrol, play, verdicts

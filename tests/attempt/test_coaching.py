@@ -1,5 +1,5 @@
 from kiosk.attempt.coaching import Coach
-from kiosk.messages import Guidance
+from kiosk.ipc.messages import Guidance
 
 
 def test_advice_stays_long_enough_to_read_but_a_cue_never_waits():

@@ -6,10 +6,10 @@ import pytest
 
 from kiosk.attempt import reasons
 from kiosk.attempt.attempt import MAX_IDENTIFIED_FRAMES
-from kiosk.attempt.doorway import Doorway
+from kiosk.attempt.pipeline import Doorway
 from kiosk.camera.frame import Frame
+from kiosk.ipc.messages import Guidance
 from kiosk.matching.matcher import NOT_RECOGNISED, RECOGNISED
-from kiosk.messages import Guidance
 from kiosk_admin.demo.synthetic import Pose, draw_hand, draw_room, walk_up_poses
 from tests.support.doorway import ADA, BEN, STRANGER, play, verdicts, walk_up
 

@@ -3,10 +3,10 @@ import pytest
 
 from benchmarks.liveness.lamp import random_lamp, show_hand
 from kiosk.attempt import reasons
-from kiosk.attempt.doorway import Doorway
 from kiosk.attempt.flicker import Lamp
+from kiosk.attempt.pipeline import Doorway
 from kiosk.camera.frame import Frame
-from kiosk.messages import Flicker, Trouble
+from kiosk.ipc.messages import Flicker, Trouble
 from kiosk.recogniser.loop import lit_by
 from tests.support.doorway import ADA, play, verdicts, walk_up
 

@@ -6,12 +6,11 @@ from contextlib import ExitStack
 import msgspec
 import pytest
 
-from kiosk import wire
 from kiosk.bundle.memory import Memory, Notice
 from kiosk.bundle.state import pair
-from kiosk.control import Lockdown
+from kiosk.control import Lockdown, sockets
 from kiosk.diagnostics.check_in import gather_check_in
-from kiosk.door.server import MOST_CLIENTS
+from kiosk.door.api.server import MOST_CLIENTS
 from kiosk.errors import KioskError
 from kiosk_admin.doors.check_ins import concerns_of, learn_from, recognise
 from kiosk_admin.doors.keys import Keys, pairing_for, rekey
@@ -142,7 +141,7 @@ def test_a_check_in_names_what_is_wrong_at_the_door_but_no_person(tmp_path):
 def test_a_door_with_too_many_clients_still_checks_in(tmp_path):
     with ScriptedDoor(tmp_path / "door", rules_with()) as door, ExitStack() as clients:
         for _ in range(MOST_CLIENTS + 4):
-            clients.enter_context(wire.connect(door.config.socket_path("look"), 30))
+            clients.enter_context(sockets.connect(door.config.socket_path("look"), 30))
         check_in = gather_check_in(door.config_path, None, None)
     assert (check_in.installed, check_in.concerns[0].part) == (1, "daemon")
 

@@ -8,9 +8,9 @@ import pytest
 from typer.main import get_command
 
 from kiosk.errors import KioskError
+from kiosk_admin.backup.archive import back_up, restore
 from kiosk_admin.cli.main import app
 from kiosk_admin.doors.check_ins import learn_from
-from kiosk_admin.site.backup import back_up, restore
 from kiosk_admin.site.people import get_person
 from kiosk_admin.site.store import open_site
 from tests.bundle.check_ins import carry_check_in, check_in_of

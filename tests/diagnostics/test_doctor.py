@@ -12,13 +12,13 @@ import pytest
 
 from kiosk.bundle.clock_check import compare_with_office
 from kiosk.config import load_config
-from kiosk.diagnostics.camera_probe import list_nodes
-from kiosk.diagnostics.doctor import probe
-from kiosk.diagnostics.stopped_checks import check_state
+from kiosk.diagnostics.camera.probe import list_nodes
+from kiosk.diagnostics.checks.doctor import probe
+from kiosk.diagnostics.checks.stopped_door import check_state
 from kiosk.door.overrides import Overrides, save_overrides
 from kiosk.events.log import EventLog
 from kiosk.events.record import Event
-from kiosk.messages import Trouble, encode_line
+from kiosk.ipc.messages import Trouble, encode_line
 from kiosk_admin.demo.synthetic import draw_hand, draw_room, write_video
 from tests.support.door import RunningDoor, ScriptedDoor, person, rules_with, write_config
 from tests.support.programs import freeze, kiosk, missing, require, wait_for

@@ -8,10 +8,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from kiosk.diagnostics.history import follow_events
+from kiosk.diagnostics.events.lookups import follow_events
 from kiosk.events.log import EventLog
 from kiosk.events.record import Event, EventQuery
-from kiosk.messages import Trouble
+from kiosk.ipc.messages import Trouble
 from tests.support.door import ScriptedDoor, person, rules_with
 from tests.support.programs import json_lines, kiosk, wait_for
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from kiosk.camera.frame import Frame
-from kiosk.diagnostics.picture import best_of, check_picture
+from kiosk.diagnostics.camera.picture import best_of, check_picture
 from kiosk.recogniser.picture_server import View, picture_of
 from kiosk.vision.finder import HandFinder
 from kiosk_admin.demo.synthetic import Pose, draw_hand, draw_room, write_video

@@ -1,7 +1,7 @@
 import json
 
 from kiosk.control import Block, EndUnlock, Lockdown
-from kiosk.diagnostics.machine import Machine, check_machine, read_machine
+from kiosk.diagnostics.checks.machine import Machine, check_machine, read_machine
 from tests.support.door import OPEN_LOBBY, ScriptedDoor, rules_with, write_config
 from tests.support.programs import kiosk, wait_for
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kiosk.diagnostics.event_text import summary_lines
-from kiosk.diagnostics.moments import parse_past
-from kiosk.diagnostics.summary import start_of_bad_run, summarise
+from kiosk.diagnostics.events.moments import parse_past
+from kiosk.diagnostics.events.summary import start_of_bad_run, summarise
+from kiosk.diagnostics.events.text import summary_lines
 from kiosk.events.record import Event
 
 START = datetime(2027, 1, 4, 8, tzinfo=UTC)

@@ -6,7 +6,7 @@ import pytest
 
 from kiosk.config import Config, load_config
 from kiosk.errors import KioskError
-from kiosk.handover import hand_over, take_over
+from kiosk.ipc.handover import hand_over, take_over
 from tests.support.door import write_config
 
 

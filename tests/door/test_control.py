@@ -13,18 +13,18 @@ from pathlib import Path
 
 import pytest
 
-from kiosk import control, wire
+from kiosk import control
 from kiosk.access.rules import Door
-from kiosk.control import Block, EndUnlock, Lockdown, PulseOutput, Unlock
-from kiosk.door.server import MOST_CLIENTS
+from kiosk.control import Block, EndUnlock, Lockdown, PulseOutput, Unlock, sockets
+from kiosk.door.api.server import MOST_CLIENTS
 from kiosk.errors import KioskError
-from kiosk.messages import encode_line
+from kiosk.ipc.messages import encode_line
 from tests.support.door import ADA_CARD, OPEN_LOBBY, ScriptedDoor, rules_with
 from tests.support.programs import kiosk, missing, wait_for
 
 
 def send(door, name, line):
-    with wire.connect(door.config.socket_path(name), 30) as connection:
+    with sockets.connect(door.config.socket_path(name), 30) as connection:
         connection.sendall(line)
         return connection.makefile("rb").readline().decode()
 
@@ -177,7 +177,7 @@ def test_the_look_socket_never_acts_and_bad_requests_harm_nothing(door):
 def test_clients_that_stop_reading_are_dropped_and_crowd_out_no_action(door):
     with ExitStack() as stack:
         path = door.config.socket_path("look")
-        idle = [stack.enter_context(wire.connect(path, 30)) for _ in range(MOST_CLIENTS)]
+        idle = [stack.enter_context(sockets.connect(path, 30)) for _ in range(MOST_CLIENTS)]
         idle[0].sendall(encode_line(control.Follow()))
         with pytest.raises(KioskError):
             door.status()
@@ -208,7 +208,7 @@ def test_a_door_stops_cleanly_while_clients_are_connecting(new_door):
     def knock(process):
         while process.poll() is None:
             with suppress(OSError):
-                wire.connect(path, 0.05).close()
+                sockets.connect(path, 0.05).close()
             time.sleep(0.0003)  # the danger is to a door that was waiting for the next client
 
     for _ in range(15):

@@ -15,7 +15,7 @@ from kiosk.control import EndUnlock, Logged
 from kiosk.control_client import DoorUnreachable
 from kiosk.door.relay_off import switch_off
 from kiosk.errors import KioskError
-from kiosk.messages import Flicker, Guidance
+from kiosk.ipc.messages import Flicker, Guidance
 from tests.support.door import rules_with
 from tests.support.programs import missing, wait_for
 

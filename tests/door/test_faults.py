@@ -14,12 +14,12 @@ import pytest
 
 from kiosk.control import Block, Lockdown, Unlock
 from kiosk.diagnostics.check_in import gather_check_in
-from kiosk.diagnostics.history import read_summary
+from kiosk.diagnostics.events.lookups import read_summary
 from kiosk.door.clock import kernel_is_synchronised
 from kiosk.errors import KioskError
 from kiosk.events.log import EventLog, log_path
 from kiosk.events.record import Event, EventQuery
-from kiosk.messages import Trouble, encode_line
+from kiosk.ipc.messages import Trouble, encode_line
 from tests.support.door import (
     ADA_CARD,
     CAROL,

@@ -9,7 +9,7 @@ import pytest
 from kiosk.access.rules import Door
 from kiosk.control import Block, Lockdown, PulseOutput, Unlock
 from kiosk.control_client import DoorClient, DoorUnreachable
-from kiosk.freshness import FRESH_SECONDS
+from kiosk.ipc.freshness import FRESH_SECONDS
 from tests.support.door import ADA_CARD, CAROL, CAROL_PIN, SALT, rules_with
 from tests.support.programs import freeze, wait_for
 

@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 import pytest
 
 from kiosk.config import load_config
-from kiosk.door.recorder import Recorder
+from kiosk.door.event_queue import Recorder
 from kiosk.door.reporter import MOST_UNSTORED_EVENTS, Reporter
-from kiosk.door.service import describe, journal_fields
+from kiosk.door.systemd import describe, journal_fields
 from kiosk.events.log import log_path
 from kiosk.events.queries import read_pages
 from kiosk.events.record import Event, EventQuery

@@ -8,7 +8,7 @@ import pytest
 from kiosk.access.rules import Door
 from kiosk.control import Credential, PanelAnswer
 from kiosk.errors import KioskError
-from kiosk.messages import Flicker, Guidance, LampSwitched, SourceEnded
+from kiosk.ipc.messages import Flicker, Guidance, LampSwitched, SourceEnded
 from tests.support.door import ADA_CARD, CAROL, SALT, person, rules_with, write_config
 from tests.support.programs import kiosk, wait_for
 

@@ -10,9 +10,9 @@ import msgspec
 import numpy as np
 import pytest
 
-from kiosk import wire
 from kiosk.config import load_config
-from kiosk.messages import FromRecogniser, Heartbeat, SourceEnded, Trouble, encode_line
+from kiosk.control import sockets
+from kiosk.ipc.messages import FromRecogniser, Heartbeat, SourceEnded, Trouble, encode_line
 from kiosk.recogniser.pictures import AskPicture, NoPictures, watch_pictures
 from kiosk_admin.demo.synthetic import Pose, draw_hand, draw_room, write_video
 from tests.support.door import write_config
@@ -59,7 +59,7 @@ def test_pictures_are_served_past_bad_clients_until_stdin_closes(tmp_path, long_
     with recogniser(tmp_path, long_video) as running:
         wait_for(running.beats)
         path = running.config.socket_path("pictures")
-        with wire.connect(path) as deaf, wire.connect(path) as babbler:
+        with sockets.connect(path) as deaf, sockets.connect(path) as babbler:
             deaf.sendall(encode_line(AskPicture(full=True)) * 100)
             babbler.sendall(b"x" * 200 + b"\n")
             assert babbler.recv(1, socket.MSG_WAITALL) == b""

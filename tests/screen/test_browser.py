@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from kiosk.messages import Guidance
+from kiosk.ipc.messages import Guidance
 from kiosk.screen.wording import SHIPPED
 from kiosk_admin.demo.synthetic import draw_room, walk_up_frames, write_video
 from kiosk_admin.site.store import create_site

@@ -4,8 +4,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from kiosk import wire
-from kiosk.messages import encode_line
+from kiosk.control import sockets
+from kiosk.ipc.messages import encode_line
 from kiosk.recogniser.pictures import AskPicture
 from kiosk_admin.demo.synthetic import draw_room, walk_up_frames, write_video
 from tests.support.door import RunningDoor, write_config
@@ -26,7 +26,7 @@ def test_viewers_that_ask_for_pictures_and_never_read_them_keep_nobody_out(tmp_p
         page.connect(("127.0.0.1", urlsplit(url).port))
         page.sendall(b"GET /stream HTTP/1.1\r\nHost: localhost\r\n\r\n")
         wait_for(lambda: door.status().camera)
-        with wire.connect(door.config.socket_path("pictures")) as viewer:
+        with sockets.connect(door.config.socket_path("pictures")) as viewer:
             viewer.sendall(encode_line(AskPicture(full=True)) * 200)
             door.process.wait(120)
         assert door.relay_moves() == [True, False]

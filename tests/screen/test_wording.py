@@ -6,8 +6,8 @@ import pytest
 from kiosk.config import ScreenConfig
 from kiosk.control import Display, Signal
 from kiosk.errors import KioskError
+from kiosk.ipc.messages import Hint
 from kiosk.matching.matcher import NOT_RECOGNISED
-from kiosk.messages import Hint
 from kiosk.screen.view import REFUSALS, view_of
 from kiosk.screen.wording import SHIPPED, load_words
 

@@ -3,10 +3,10 @@ import io
 import pytest
 
 from kiosk.errors import KioskError
-from kiosk_admin.site.backup import back_up, restore
+from kiosk_admin.backup.archive import back_up, restore
+from kiosk_admin.backup.sealed_file import MAGIC, PIECE_BYTES, seal, unseal
 from kiosk_admin.site.hands import add_hand
 from kiosk_admin.site.people import get_person, list_people
-from kiosk_admin.site.sealed_file import MAGIC, PIECE_BYTES, seal, unseal
 from kiosk_admin.site.store import create_site, open_site
 
 PASSPHRASE = "crème brûlée at noon"

@@ -7,9 +7,9 @@ import pytest
 
 from kiosk.access.pins import pin_holder
 from kiosk.errors import KioskError
+from kiosk_admin.site.access.rules import site_rules
 from kiosk_admin.site.hands import add_hand, add_picture
 from kiosk_admin.site.people import get_person
-from kiosk_admin.site.rules import site_rules
 from tests.support.programs import admin
 
 MONDAY_NOON = "--at '2031-01-06 12:00'"

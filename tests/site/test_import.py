@@ -6,10 +6,10 @@ import pytest
 from kiosk.access.pins import pin_holder
 from kiosk.access.policy import decide
 from kiosk.errors import KioskError
-from kiosk_admin.site import sheet
+from kiosk_admin.site.access.rules import site_rules
 from kiosk_admin.site.exporting import export_staff_list
 from kiosk_admin.site.people import get_person, list_people
-from kiosk_admin.site.rules import site_rules
+from kiosk_admin.staff_import import sheet
 
 CLEAN = (
     "name,staff number,groups,valid until,cards\n"

@@ -14,12 +14,12 @@ import pytest
 from kiosk.access.pins import pin_holder
 from kiosk.access.rules import Grant, Schedule, Window
 from kiosk.errors import KioskError
-from kiosk_admin.site.backup import restore
+from kiosk_admin.backup.archive import restore
+from kiosk_admin.site.access.rules import site_rules
 from kiosk_admin.site.hands import add_hand, add_picture
 from kiosk_admin.site.migrations import MIGRATIONS, migrate, stored_version
 from kiosk_admin.site.people import add_person, get_person, list_people, rename_person
 from kiosk_admin.site.removal import erase_person
-from kiosk_admin.site.rules import site_rules
 from kiosk_admin.site.store import create_site, open_site
 from tests.support.programs import admin, wait_for
 

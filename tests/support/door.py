@@ -9,7 +9,6 @@ import sys
 import time
 from pathlib import Path
 
-from kiosk import wire
 from kiosk.access.pins import hash_pin
 from kiosk.access.rules import Door, Grant, Person, Rules, Schedule, Window
 from kiosk.bundle.clock_check import compare_with_office
@@ -18,11 +17,12 @@ from kiosk.bundle.memory import Memory
 from kiosk.bundle.pairing import PAIRING_FILE, Pairing
 from kiosk.bundle.records import write_record
 from kiosk.config import load_config
+from kiosk.control import sockets
+from kiosk.control.event_reader import read_events
 from kiosk.control_client import DoorClient, DoorUnreachable
-from kiosk.door.history import read_events
 from kiosk.events.record import EventQuery
 from kiosk.hardware.simulated import SimulatedWires
-from kiosk.messages import Verdict, encode_line
+from kiosk.ipc.messages import Verdict, encode_line
 from tests.support.programs import wait_for
 
 EVERY_PIN = {
@@ -109,7 +109,7 @@ class RunningDoor:
         assert self.process.poll() is None, self.output()
         try:
             pid = self.client.status().pid
-            wire.connect(self.config.socket_path("act")).close()  # another thread makes this one
+            sockets.connect(self.config.socket_path("act")).close()  # another thread makes this one
             return pid == self.process.pid
         except (DoorUnreachable, OSError):
             return False

@@ -6,10 +6,10 @@ import numpy as np
 
 from kiosk.attempt.attempt import Enrolled
 from kiosk.camera.frame import Frame
+from kiosk.ipc.messages import Verdict
 from kiosk.matching.gallery import Entry, write_gallery
 from kiosk.matching.matcher import Matcher
 from kiosk.matching.template import read_hand
-from kiosk.messages import Verdict
 from kiosk_admin.demo.synthetic import walk_up_frames
 from kiosk_admin.training.scorer import train_scorer
 

@@ -16,7 +16,7 @@ from typing import IO
 
 from kiosk.config import load_config
 from kiosk.hardware.simulated import SimulatedWires
-from kiosk.messages import Heartbeat, Verdict, encode_line
+from kiosk.ipc.messages import Heartbeat, Verdict, encode_line
 from kiosk_admin.demo.door import provision
 from kiosk_admin.site.people import add_person
 from kiosk_admin.site.store import create_site

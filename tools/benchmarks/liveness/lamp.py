@@ -11,7 +11,7 @@ import numpy as np
 
 from kiosk.attempt.flicker import Lamp, ReflectionMeter
 from kiosk.door.signals import LAMP_LEVEL_SECONDS
-from kiosk.messages import LampSwitched
+from kiosk.ipc.messages import LampSwitched
 
 GESTURE_SECONDS = 1.5
 LONGEST_SECONDS = 6.0

@@ -16,8 +16,8 @@ from pathlib import Path
 from benchmarks.door import RUN, resident_megabytes
 from benchmarks.soak.recogniser import OWNER
 from kiosk.config import Config, load_config
+from kiosk.control.event_reader import read_events
 from kiosk.control_client import DoorClient, DoorUnreachable
-from kiosk.door.history import read_events
 from kiosk.events.record import EventQuery
 from kiosk_admin.demo.door import provision
 from kiosk_admin.demo.synthetic import write_stills

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from kiosk.camera.frame import Frame, Source
 from kiosk.config import load_config
-from kiosk.messages import FromRecogniser, Verdict
+from kiosk.ipc.messages import FromRecogniser, Verdict
 from kiosk.recogniser.link import DoorLink
 from kiosk.recogniser.loop import Recogniser
 from kiosk_admin.demo.synthetic import FRAMES_PER_SECOND, walk_up_frames

@@ -19,9 +19,9 @@ from benchmarks.speed.table import Row
 from benchmarks.speed.timing import command_words, run, scratch
 from kiosk.config import load_config
 from kiosk.control import Status
-from kiosk.diagnostics.status import ask_door
+from kiosk.diagnostics.checks.status import ask_door
 from kiosk.hardware.simulated import SimulatedWires
-from kiosk.messages import FromRecogniser, Guidance, Verdict
+from kiosk.ipc.messages import FromRecogniser, Guidance, Verdict
 
 STARTS = 5
 PATIENCE_SECONDS = 60

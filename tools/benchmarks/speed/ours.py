@@ -7,13 +7,13 @@ import cv2
 
 from benchmarks.speed.worker import SETTLING_FRAMES, cpu_ms, grey_region, serve, video_frames
 from kiosk.attempt.attempt import Enrolled
-from kiosk.attempt.doorway import Doorway
+from kiosk.attempt.pipeline import Doorway
 from kiosk.camera.frame import Frame
 from kiosk.features.bsif import bsif_codes, load_filters
 from kiosk.features.msalbp import block_variation, msalbp_codes
+from kiosk.ipc.messages import FromRecogniser, Verdict
 from kiosk.matching.matcher import Matcher
 from kiosk.matching.template import read_hand
-from kiosk.messages import FromRecogniser, Verdict
 from kiosk.vision.hand import Hand, Image
 from kiosk.vision.paper_regions import DORSAL_SHAPES, INNER_SHAPE
 from kiosk_admin.enrolment.gallery import site_matcher

@@ -59,9 +59,9 @@ def set_door_rules(
 
     Example: kiosk-admin door set front --opening-hours office
     """
-    from kiosk_admin.site import rights
+    from kiosk_admin.site.access import rights
+    from kiosk_admin.site.access.overview import overview
     from kiosk_admin.site.named import DOORS, is_none
-    from kiosk_admin.site.overview import overview
 
     if opening_hours is None and second_factor is None:
         raise typer.BadParameter("give --opening-hours, --second-factor or --no-second-factor")

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from kiosk.command_line import printable
+from kiosk.files import exists
 from kiosk_admin.cli.site_access import opened, output_option, say
 
 app = typer.Typer()
@@ -44,7 +45,7 @@ def explain(
     other = None
     if against:
         other = Other(printable(against.name), [template_in(against)])
-    elif person is not None or (not one_finger and (context.obj / STORE_NAME).exists()):
+    elif person is not None or (not one_finger and exists(context.obj / STORE_NAME)):
         with opened(context) as site:
             other = enrolled_as(site, person, picture)
     figure, verdict = explain_finger(picture) if one_finger else explain_hand(picture, other)

@@ -25,7 +25,7 @@ def set_schedule(context: typer.Context, name: str, hours: list[str]) -> None:
 
     Example: kiosk-admin schedule set office mon-fri 08:00-12:00 13:00-18:00 sat 09:00-13:00
     """
-    from kiosk_admin.site import schedules
+    from kiosk_admin.site.access import schedules
 
     windows = schedules.parse_windows(" ".join(hours))
     with changing(context) as site:
@@ -39,7 +39,7 @@ def remove_schedule(context: typer.Context, name: str) -> None:
 
     Example: kiosk-admin schedule remove office
     """
-    from kiosk_admin.site import schedules
+    from kiosk_admin.site.access import schedules
 
     with changing(context) as site:
         schedules.remove_schedule(site, name)
@@ -57,7 +57,7 @@ def add_holiday(
 
     Example: kiosk-admin holiday add 2031-12-24 2031-12-26 --name Christmas
     """
-    from kiosk_admin.site import schedules
+    from kiosk_admin.site.access import schedules
 
     days = schedules.parse_run_of_days(day, last_day or day)
     with changing(context) as site:
@@ -71,7 +71,7 @@ def remove_holiday(context: typer.Context, day: str, last_day: LastDay = None) -
 
     Example: kiosk-admin holiday remove 2031-12-24
     """
-    from kiosk_admin.site import schedules
+    from kiosk_admin.site.access import schedules
 
     days = schedules.parse_run_of_days(day, last_day or day)
     with changing(context) as site:

@@ -71,7 +71,7 @@ def _row(person: "PersonRecord", today: date) -> tuple[str, ...]:
 
 def _status(person: "PersonRecord", today: date) -> str:
     from kiosk.access.policy import refusal_by_dates
-    from kiosk_admin.site.rules import as_door_sees
+    from kiosk_admin.site.access.rules import as_door_sees
 
     refusal = refusal_by_dates(as_door_sees(person), today, by_hand=True)
     return (
@@ -85,11 +85,11 @@ def show(context: typer.Context, name: Name, as_json: Json = False) -> None:
 
     Example: kiosk-admin show "Ada Byron"
     """
+    from kiosk_admin.site.access.rights import describe_grants
     from kiosk_admin.site.details import Details, describe
     from kiosk_admin.site.exporting import summarise
     from kiosk_admin.site.hands import hands_of
     from kiosk_admin.site.people import get_person
-    from kiosk_admin.site.rights import describe_grants
 
     with opened(context) as site, site.transaction(write=False):
         person = get_person(site, name)

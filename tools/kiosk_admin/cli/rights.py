@@ -38,7 +38,7 @@ def remove_group(context: typer.Context, group: str) -> None:
 
     Example: kiosk-admin group remove cleaners
     """
-    from kiosk_admin.site import rights
+    from kiosk_admin.site.access import rights
 
     with changing(context) as site:
         members = rights.remove_group(site, group)
@@ -64,7 +64,7 @@ def leave(context: typer.Context, group: str, names: Names) -> None:
 
 
 def _move(context: typer.Context, group: str, names: list[str], *, joining: bool) -> None:
-    from kiosk_admin.site import rights
+    from kiosk_admin.site.access import rights
     from kiosk_admin.site.details import describe
     from kiosk_admin.site.people import get_unrevoked, person_by_id
 
@@ -88,7 +88,7 @@ def set_door_group(context: typer.Context, name: str, doors: list[str]) -> None:
 
     Example: kiosk-admin door-group set outside front back
     """
-    from kiosk_admin.site import rights
+    from kiosk_admin.site.access import rights
 
     with changing(context) as site:
         rights.set_door_group(site, name, doors)
@@ -121,7 +121,7 @@ def allow(
 
     Example: kiosk-admin allow cleaners --door front --schedule nights
     """
-    from kiosk_admin.site import rights
+    from kiosk_admin.site.access import rights
 
     _need_doors(door, door_group, every_door)
     with changing(context) as site:
@@ -143,7 +143,7 @@ def disallow(
 
     Example: kiosk-admin disallow default --every-door
     """
-    from kiosk_admin.site import rights
+    from kiosk_admin.site.access import rights
 
     _need_doors(door, door_group, every_door)
     with changing(context) as site:

@@ -23,7 +23,7 @@ def rules(context: typer.Context, as_json: Json = False) -> None:
 
     Example: kiosk-admin rules
     """
-    from kiosk_admin.site.overview import overview
+    from kiosk_admin.site.access.overview import overview
 
     with opened(context) as site:
         found = overview(site)
@@ -64,7 +64,7 @@ def check(
 
     Example: kiosk-admin check "Ada Byron" --door front --at "2031-03-30 02:30"
     """
-    from kiosk_admin.site.question import ask
+    from kiosk_admin.site.access.question import ask
 
     factors = [each.value for each in shown or [Shown.hand]]
     with opened(context) as site:

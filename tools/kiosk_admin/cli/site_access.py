@@ -10,6 +10,7 @@ import typer
 
 from kiosk.command_line import printable
 from kiosk.errors import KioskError
+from kiosk.files import is_folder
 
 if TYPE_CHECKING:
     from kiosk_admin.site.store import Site
@@ -24,7 +25,7 @@ def output_option(summary: str) -> typer.models.OptionInfo:
     """For a command with no site, so that a missing folder shows before the long work."""
 
     def check(path: Path | None) -> Path | None:
-        if path and not path.parent.is_dir():
+        if path and not is_folder(path.parent):
             raise typer.BadParameter(f"there is no folder {path.parent}")
         return path
 

@@ -43,7 +43,7 @@ def import_list(
 
     Example: kiosk-admin import staff.csv --suspend-missing --dry-run
     """
-    from kiosk_admin.site.importing import import_staff_list
+    from kiosk_admin.staff_import.importing import import_staff_list
 
     with opened(context) as site:
         outcome = import_staff_list(

@@ -12,13 +12,13 @@ from kiosk.access.rules import Rules
 from kiosk.bundle.format import LEDGER_PART, NOTICES_PART, RULES_PART, Label, write_bundle
 from kiosk.bundle.installed import GALLERY_FOLDER
 from kiosk.bundle.memory import Notice
-from kiosk.files import make_private_folder, replacing
+from kiosk.files import is_file, make_private_folder, replacing
 from kiosk.matching.template import FEATURE_VERSION
+from kiosk_admin.backup.lost_builds import next_ledger
 from kiosk_admin.doors.keys import Keys, live_key_ids, retired_key_ids
 from kiosk_admin.enrolment.gallery import update_scorer, write_site_gallery
 from kiosk_admin.enrolment.templates import refresh_templates
-from kiosk_admin.site.history import next_ledger
-from kiosk_admin.site.rules import site_rules
+from kiosk_admin.site.access.rules import site_rules
 from kiosk_admin.site.store import Site
 
 
@@ -37,7 +37,7 @@ def build_bundle(site: Site, out: Path, *, grant_again: bool = False) -> int:
         (folder / NOTICES_PART).write_bytes(msgspec.json.encode(_notices(site, keys, rules)))
         write_site_gallery(site, folder / GALLERY_FOLDER)
 
-        paths = sorted(path for path in folder.rglob("*") if path.is_file())
+        paths = sorted(path for path in folder.rglob("*") if is_file(path))
         parts = {path.relative_to(folder).as_posix(): path for path in paths}
         label = Label(
             site_id=site.id,

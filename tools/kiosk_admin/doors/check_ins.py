@@ -12,9 +12,9 @@ from kiosk.bundle.records import decode_record
 from kiosk.errors import KioskError
 from kiosk.events.record import Event
 from kiosk.names import name_key
+from kiosk_admin.backup.lost_builds import learn_of_lost_builds
 from kiosk_admin.doors.keys import Keys, assign_key, key_id_of, retire, retired_key_ids
 from kiosk_admin.doors.registry import Door, find_door
-from kiosk_admin.site.history import learn_of_lost_builds
 from kiosk_admin.site.removal import catch_up
 from kiosk_admin.site.store import Site
 

@@ -17,11 +17,11 @@ from kiosk.bundle.check_in import CheckIn
 from kiosk.bundle.clock_check import TOLERANCE_SECONDS
 from kiosk.bundle.records import decode_record
 from kiosk.errors import KioskError
+from kiosk_admin.backup.lost_builds import WouldGrantAgain
 from kiosk_admin.doors.build import build_bundle
 from kiosk_admin.doors.check_ins import concerns_of, last_event_id, learn_from, recognise, record
 from kiosk_admin.doors.registry import Door
 from kiosk_admin.doors.ssh import run_on
-from kiosk_admin.site.history import WouldGrantAgain
 from kiosk_admin.site.store import Site
 
 DOORS_AT_ONCE = 64

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kiosk.errors import KioskError
+from kiosk.files import is_folder
 from kiosk.names import name_key
 from kiosk_admin.site.named import clean_name
 
@@ -47,7 +48,7 @@ def applicant_with(name: str, paths: Iterable[Path]) -> Applicant:
 def applicants_in(folder: Path) -> tuple[list[Applicant], list[Refusal]]:
     """A person for each subfolder, named for it."""
     paths = [path for path in sorted(folder.iterdir()) if not _is_litter(path)]
-    if not any(path.is_dir() for path in paths):
+    if not any(is_folder(path) for path in paths):
         raise KioskError(
             f"{folder} has no subfolders. --folder needs one for each person, named for them; "
             "for one person, give NAME FILE..."
@@ -56,7 +57,7 @@ def applicants_in(folder: Path) -> tuple[list[Applicant], list[Refusal]]:
     refusals, count = [], 0
     for path in paths:
         try:
-            if not path.is_dir():
+            if not is_folder(path):
                 raise KioskError("not in a person's subfolder")
             if namesake := applicants.get(name_key(path.name)):
                 raise KioskError(f"the same name as {namesake.name}; merge them, or rename one")
@@ -76,7 +77,7 @@ def _is_litter(path: Path) -> bool:
 
 def files_among(paths: Iterable[Path]) -> Iterator[Path]:
     for path in paths:
-        if path.is_dir():
+        if is_folder(path):
             for folder, subfolders, names in os.walk(path, onerror=_refuse_folder):
                 subfolders[:] = sorted(name for name in subfolders if not _is_litter(Path(name)))
                 files = (Path(folder, name) for name in sorted(names))

@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from kiosk.files import make_private_folder
+from kiosk.files import exists, make_private_folder
 from kiosk.matching.gallery import Entry, write_gallery
 from kiosk.matching.matcher import Matcher
 from kiosk.matching.template import FEATURE_VERSION
@@ -41,7 +41,7 @@ def site_matcher(site: Site) -> Matcher:
         pictures = pictures_for_doors(site)
         digest = hashlib.sha256(msgspec.msgpack.encode((FEATURE_VERSION, scorer, pictures)))
         folder = site.cache_folder / f"gallery-{digest.hexdigest()[:32]}"
-        if not folder.exists():
+        if not exists(folder):
             for old in site.cache_folder.glob("gallery-*"):
                 shutil.rmtree(old, ignore_errors=True)  # Windows keeps one that is in use
             partial = _new_cache_folder(site)

@@ -8,6 +8,7 @@ import pillow_heif
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from kiosk.errors import KioskError
+from kiosk.files import exists, is_file
 from kiosk.vision.finder import HandFinder
 from kiosk.vision.hand import Hand
 
@@ -35,17 +36,17 @@ Image.MAX_IMAGE_PIXELS = None  # MAX_PIXELS takes its place, with a clearer mess
 
 class UnreadableFile(KioskError):
     def __init__(self, path: Path, reason: str) -> None:
-        super().__init__(path, reason)
+        super().__init__(f"{path}: {reason}")
         self.path, self.reason = path, reason
 
-    def __str__(self) -> str:
-        return f"{self.path}: {self.reason}"
+    def __reduce__(self) -> tuple[type, tuple[Path, str]]:  # it comes back from worker processes
+        return UnreadableFile, (self.path, self.reason)
 
 
 def check_file(path: Path) -> int:
     """Return the size of a file that is there and has something in it."""
-    if not path.is_file():  # opening a pipe would wait for ever
-        raise UnreadableFile(path, "not a file" if path.exists() else "no such file")
+    if not is_file(path):  # opening a pipe would wait for ever
+        raise UnreadableFile(path, "not a file" if exists(path) else "no such file")
     if not (size := path.stat().st_size):
         raise UnreadableFile(path, "the file is empty")
     return size
@@ -62,7 +63,7 @@ def find_in_picture(path: Path, finder: HandFinder) -> tuple[np.ndarray, Hand | 
     hand = finder.find(frame)
     if hand is None:
         return frame, None
-    across = np.ptp(hand.points[:, :2], axis=0).max() * reduction
+    across = float(np.ptp(hand.points[:, :2], axis=0).max()) * reduction
     finer = _reduction(across, HAND_PIXELS)
     if finer >= reduction:
         return frame, hand

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from kiosk.attempt.pose import reaches
+from kiosk.ipc.messages import Hint
 from kiosk.matching.template import Template, read_hand
-from kiosk.messages import Hint
 from kiosk.vision.hand import Hand
 from kiosk.vision.quality import NO_HAND, Problem
 from kiosk_admin.enrolment.crops import Crop, crop_hand

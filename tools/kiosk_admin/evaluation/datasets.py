@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from kiosk.command_line import printable
 from kiosk.errors import KioskError
+from kiosk.files import is_folder
 from kiosk_admin.enrolment.folders import MAX_FILES, Refusal, files_among
 
 # Each is matched, in any case, against a file's path below the set, less its extension.
@@ -96,7 +97,7 @@ def read_dataset(
 
 
 def _list_files(folder: Path) -> list[Path]:
-    if not folder.is_dir():
+    if not is_folder(folder):
         raise KioskError(f"{folder} is not a folder")
     paths = []
     for path in files_among([folder]):

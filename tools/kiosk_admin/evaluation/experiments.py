@@ -8,6 +8,7 @@ from pathlib import Path
 from kiosk.errors import KioskError
 from kiosk.features.bsif import FILTER_SIZES
 from kiosk.features.msalbp import EDGE_FUSIONS
+from kiosk.files import is_file
 from kiosk.matching.template import Template
 from kiosk.vision.hand import Floats
 from kiosk.vision.paper_regions import FINGER_NAMES
@@ -60,7 +61,7 @@ class Plan:
 
 
 def run_experiments(plan: Plan, track: Track) -> Iterator[Table]:
-    if plan.filters and plan.filters.is_file() and plan.filters.suffix.lower() != ".npz":
+    if plan.filters and is_file(plan.filters) and plan.filters.suffix.lower() != ".npz":
         raise KioskError("the experiments need every size; give --filters a folder or a .npz file")
     banks = [choose_filters(size, plan.bits, plan.filters) for size in reversed(FILTER_SIZES)]
     dataset = fused = read_dataset(plan.folder, plan.enrol, pattern=plan.naming)

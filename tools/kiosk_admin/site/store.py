@@ -12,7 +12,7 @@ from typing import Any, Self
 from zoneinfo import ZoneInfo
 
 from kiosk.errors import KioskError
-from kiosk.files import make_private_folder
+from kiosk.files import exists, is_file, is_folder, make_private_folder
 from kiosk_admin.site.migrations import MIGRATIONS, migrate, stored_version
 
 STORE_NAME = "site.db"
@@ -89,11 +89,11 @@ class Site:
 
     def check_output(self, path: Path) -> None:
         """Refuse to write a file over the store, or where it cannot go."""
-        if path.exists() and path.samefile(self.path):
+        if exists(path) and path.samefile(self.path):
             raise KioskError(f"{path} is the site itself; choose another file")
-        if path.is_symlink() or (path.exists() and not path.is_file()):  # such as /dev/stdout
+        if path.is_symlink() or (exists(path) and not is_file(path)):  # such as /dev/stdout
             raise KioskError(f"{path} is not a plain file, and would be replaced by one")
-        if not path.parent.is_dir():
+        if not is_folder(path.parent):
             raise KioskError(f"there is no folder {path.parent}")
 
     def value(self, query: str, *parameters: Any) -> Any:
@@ -132,7 +132,7 @@ class Site:
             return
         try:
             with self.transaction():
-                if self.cache_folder.exists():
+                if exists(self.cache_folder):
                     shutil.rmtree(self.cache_folder)
             self.db.execute("VACUUM")
             self.db.execute(
@@ -174,7 +174,7 @@ def create_site(folder: Path, timezone: str = "UTC") -> Site:
 def open_site(folder: Path, wait_seconds: float = WAIT_SECONDS) -> Site:
     """Open a site, bring its schema up to date, and finish an erasure that a kill cut short."""
     no_site = KioskError(f"no site in {folder}; make one with `init`, or name another with --site")
-    if not (folder / STORE_NAME).is_file():
+    if not is_file(folder / STORE_NAME):
         raise no_site
     with Site(folder, wait_seconds) as site:
         version = stored_version(site.db)

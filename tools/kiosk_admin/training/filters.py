@@ -17,6 +17,7 @@ from sklearn.decomposition import FastICA
 
 from kiosk.errors import KioskError
 from kiosk.features.bsif import FILTER_BITS, bank_name, load_filters
+from kiosk.files import is_folder
 
 PICTURES = 12
 PICTURE_SIDE = 256
@@ -69,7 +70,7 @@ def choose_filters(size: int, bits: int, source: Path | None) -> NDArray[np.floa
     """
     if source is None:
         return load_filters(size, bits)
-    if source.is_dir():
+    if is_folder(source):
         source /= f"ICAtextureFilters_{bank_name(size, bits)}.mat"
     if source.stat().st_size > MAX_FILTER_FILE_BYTES:
         raise KioskError(f"{source} is too large to be a file of filters")

@@ -1,0 +1,72 @@
+"""The step for each frame: a picture in, messages for the door out. It needs no camera or clock."""
+
+from kiosk.attempt.attempt import Attempt, Enrolled
+from kiosk.attempt.coaching import Coach
+from kiosk.attempt.flicker import Lamp
+from kiosk.attempt.tracking import Sighting, Tracker
+from kiosk.camera.frame import Frame
+from kiosk.ipc.messages import Flicker, FromRecogniser, Hint, Trouble, Verdict
+from kiosk.vision.finder import HandFinder
+
+IDLE_GAP_SECONDS = 0.1
+TRACKING_GAP_SECONDS = 1 / 15
+JUDGED_GAP_SECONDS = 0.15  # a hand that has had its verdict is followed only to see it leave
+
+
+class Doorway:
+    def __init__(self, finder: HandFinder, liveness: bool = True, lamp: Lamp | None = None) -> None:
+        self.sighting: Sighting | None = None  # in the latest frame
+        self._tracker = Tracker(finder)
+        self._coach = Coach()
+        self._liveness = liveness
+        self._lamp = lamp if liveness else None
+        self._attempt: Attempt | None = None
+        self._flickering = False
+
+    @property
+    def hint(self) -> Hint:
+        return self._coach.hint
+
+    @property
+    def gap_seconds(self) -> float:
+        """How long the next frame may wait. Every frame counts only when a verdict hangs on it."""
+        if self._attempt is None:
+            return IDLE_GAP_SECONDS
+        if self._attempt.is_over:
+            return JUDGED_GAP_SECONDS if self.sighting else IDLE_GAP_SECONDS
+        return 0.0 if self._lamp or self._attempt.is_near_verdict else TRACKING_GAP_SECONDS
+
+    def step(self, frame: Frame, enrolled: Enrolled | None) -> list[FromRecogniser]:
+        now = frame.captured_at
+        sighting = self.sighting = self._tracker.step(frame)
+        messages: list[FromRecogniser] = []
+        if not self._tracker.hand_in_view or (sighting and sighting.link == "new"):
+            messages += self.end_attempt(now)
+        if sighting:
+            self._attempt = self._attempt or Attempt(now, self._liveness, self._lamp)
+            if not self._attempt.is_over:
+                messages += self._report(self._attempt, self._attempt.see(sighting, enrolled))
+
+        flickering = bool(self._lamp and self._attempt and not self._attempt.is_over)
+        if flickering != self._flickering:
+            self._flickering = flickering
+            messages.append(Flicker(flickering))
+        guidance = self._coach.advise(self._attempt.hint if self._attempt else "show_hand", now)
+        return [*messages, guidance] if guidance else messages
+
+    def end_attempt(self, now: float) -> list[FromRecogniser]:
+        """The hand has gone, or the frames have ended."""
+        attempt, self._attempt = self._attempt, None
+        return self._report(attempt, attempt.give_up(now)) if attempt else []
+
+    @staticmethod
+    def _report(attempt: Attempt, verdict: Verdict | None) -> list[FromRecogniser]:
+        if verdict is None:
+            return []
+        if attempt.reflection is None:
+            return [verdict]
+        cause = (
+            "a recognised hand did not reflect the lamp: it is dead, badly aimed or drowned by "
+            "sunlight, or a recording was shown"
+        )
+        return [verdict, Trouble("lamp", None if attempt.reflection.is_seen else cause)]

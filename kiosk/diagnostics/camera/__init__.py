@@ -1,0 +1,1 @@
+"""Aim, focus and check the camera."""

@@ -1,0 +1,1 @@
+"""The checks behind `kiosk status` and `kiosk doctor`."""

@@ -1,0 +1,1 @@
+"""Search, summarise and print the event log."""

@@ -1,0 +1,122 @@
+"""What the door decides by: its bundle's rules, and whether its clock can be trusted."""
+
+import asyncio
+import itertools
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import msgspec
+
+from kiosk.access.rules import Rules
+from kiosk.bundle.clock_check import TOLERANCE_SECONDS
+from kiosk.bundle.installed import BundleWatch, InstalledBundle, load_installed
+from kiosk.door.async_utils import Worker
+from kiosk.door.clock import (
+    ClockTrust,
+    ClockWitnesses,
+    Witness,
+    booted_at,
+    clock_matters,
+    judge_clock,
+)
+from kiosk.door.event_queue import Recorder
+from kiosk.door.reporter import Reporter
+from kiosk.errors import KioskError
+
+POLL_SECONDS = 0.5
+POLLS_PER_CLOCK_CHECK = 4
+RETRY_SECONDS = 5.0
+NO_BUNDLE = "no bundle is installed; pair the door, then push one or run `kiosk install FILE`"
+
+
+class Roster(msgspec.Struct, frozen=True):
+    """A bundle made ready for the loop. The empty one admits nobody."""
+
+    bundle: InstalledBundle | None = None
+    rules: Rules = Rules()
+    names: dict[str, str] = {}
+    clock_matters: bool = False
+    zone: ZoneInfo | None = None  # held here, so that the loop never loads it from the disk
+    fault: str | None = None
+
+    @property
+    def door_name(self) -> str | None:
+        return self.bundle.door_name if self.bundle else None
+
+
+def load_roster(state_dir: Path) -> Roster:
+    try:
+        bundle = load_installed(state_dir)
+        if bundle is None:
+            return Roster(fault=NO_BUNDLE)
+        rules, zone = bundle.rules, bundle.time_zone()
+        names = {person_id: person.name for person_id, person in rules.people.items()}
+        matters = clock_matters(rules, bundle.door_name)
+        return Roster(bundle, rules, names, matters, zone)
+    except (KioskError, OSError) as error:
+        return Roster(fault=str(error))
+
+
+class Knowledge:
+    def __init__(self, state_dir: Path, reporter: Reporter, recorder: Recorder) -> None:
+        self.roster = Roster()
+        self.loaded = asyncio.Event()
+        self._state_dir = state_dir
+        self._reporter = reporter
+        self._recorder = recorder
+        self._witness: Witness | None = None
+        self._booted_at = booted_at()
+        self._was_trusted: bool | None = None
+
+    def clock(self) -> ClockTrust:
+        """Judged afresh each time, so that a jump counts at once."""
+        built_at = self.roster.bundle.built_at if self.roster.bundle else 0
+        return judge_clock(self._witness, built_at, time.time(), booted_at())
+
+    def trusted_now(self) -> datetime | None:
+        now = datetime.now(UTC)
+        return now if self.clock().trusted else None
+
+    async def run(self) -> None:
+        worker = Worker("bundle")
+        watch, witnesses = BundleWatch(self._state_dir), ClockWitnesses(self._state_dir)
+        retry_at = 0.0
+
+        def look(retry: bool, ask: bool) -> tuple[Roster | None, Witness | None]:
+            roster = load_roster(self._state_dir) if watch.changed() or retry else None
+            return roster, witnesses.ask() if roster or ask else None
+
+        for poll in itertools.count():
+            retry = self.roster.fault is not None and time.monotonic() > retry_at
+            roster, witness = await worker.run(look, retry, poll % POLLS_PER_CLOCK_CHECK == 0)
+            self._witness = witness or self._witness
+            if roster:
+                retry_at = time.monotonic() + RETRY_SECONDS
+                self._take(roster)
+            self._report_clock()
+            self.loaded.set()
+            await asyncio.sleep(POLL_SECONDS)
+
+    def _take(self, roster: Roster) -> None:
+        self.roster = roster
+        reporter = self._reporter
+        before = reporter.bundle_number
+        reporter.bundle_number = roster.bundle.number if roster.bundle else None
+        reporter.names = roster.names
+        reporter.clock_trusted = self.clock().trusted
+        self._recorder.erased |= roster.rules.erased
+        reporter.set_fault("bundle", roster.fault)
+        if roster.bundle and roster.bundle.number != before:
+            reporter.record("bundle", detail=f"number {roster.bundle.number}")
+
+    def _report_clock(self) -> None:
+        clock, reporter = self.clock(), self._reporter
+        reporter.clock_trusted = clock.trusted
+        before, self._booted_at = self._booted_at, booted_at()
+        if abs(jump := self._booted_at - before) > TOLERANCE_SECONDS:
+            reporter.record("clock", "jumped", f"by {jump:+.0f} seconds")
+        if clock.trusted != self._was_trusted:
+            self._was_trusted = clock.trusted
+            reporter.record("clock", "trusted" if clock.trusted else "untrusted", clock.reason)

@@ -1,0 +1,1 @@
+"""The door's side of the control sockets."""

@@ -1,0 +1,175 @@
+"""What a user of the `act` socket can make the door do. Refusals are logged too."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+
+import msgspec
+
+from kiosk import control
+from kiosk.access import lock
+from kiosk.access.rules import MAX_UNLOCK_SECONDS
+from kiosk.config import OutputName
+from kiosk.door.modes import NEEDS_CONTINUOUS_DUTY
+from kiosk.door.parts import Parts
+from kiosk.door.presenter import Presenter
+from kiosk.errors import KioskError
+from kiosk.events.queries import ids_named
+from kiosk.ipc.freshness import staleness
+
+LONGEST_HOLD_SECONDS = 24 * 3600
+NOT_SAVED = " It could not be stored yet, so a restart would undo it: see `kiosk doctor`."
+NAMES = {
+    control.Unlock: "unlock",
+    control.EndUnlock: "end_unlock",
+    control.ResumeHours: "resume_hours",
+    control.Lockdown: "lockdown",
+    control.Block: "block",
+    control.PulseOutput: "wiring_test",
+}
+
+
+class Plan(msgspec.Struct, frozen=True):
+    """An action that has passed its checks."""
+
+    carry_out: Callable[[], None]
+    answer: str
+    detail: str = ""
+    person_id: str | None = None
+    stored: bool = False
+
+
+class UnknownPerson(KioskError):
+    """The name fits nobody, or several."""
+
+
+def _require_fresh(action: control.AnyAction) -> None:
+    """Its sender may have given up and left. An order to shut people out is better late."""
+    match action:
+        case control.EndUnlock() | control.Lockdown(on=True) | control.Block(on=True):
+            return
+    if action.asked_at is None:
+        raise KioskError("it has no `asked_at`, so it may be an old one")
+    if stale := staleness(action.asked_at, time.monotonic()):
+        raise KioskError(f"{stale}; try again")
+
+
+class Actions:
+    def __init__(self, parts: Parts, presenter: Presenter) -> None:
+        self._parts = parts
+        self._presenter = presenter
+
+    async def take(self, action: control.AnyAction, user: str) -> str:
+        """Return what was done, or raise KioskError."""
+        parts = self._parts
+        if isinstance(action, control.PanelAnswer):  # logged as the grant or refusal that it is
+            if not parts.entrance.hear_panel(action.request_id, action.granted):
+                raise KioskError("the door is not waiting for that answer")
+            return "Shown."
+        name = NAMES[type(action)] if getattr(action, "on", True) else f"end_{NAMES[type(action)]}"
+        user = f"{user} via {action.via}" if action.via else user
+        try:
+            _require_fresh(action)
+            plan = self._plan(action)
+        except KioskError as error:
+            # A mistyped name is still a name, and the log holds none.
+            cause = "no one such person" if isinstance(error, UnknownPerson) else error
+            parts.reporter.record("action", name, f"refused: {cause}", user=user)
+            raise
+        parts.reporter.record("action", name, plan.detail, user=user, person_id=plan.person_id)
+        plan.carry_out()
+        return plan.answer + (NOT_SAVED if plan.stored and not await parts.modes.saved() else "")
+
+    def _plan(self, action: control.AnyAction) -> Plan:
+        match action:
+            case control.Unlock():
+                return self._unlock(action)
+            case control.ResumeHours():
+                return self._resume_hours()
+            case control.Lockdown():
+                return self._lockdown(action.on)
+            case control.Block():
+                return self._block(action)
+            case control.PulseOutput():
+                return self._pulse(action.output, action.seconds)
+        return self._end_unlock()
+
+    def _admit(self, by: str, seconds: float, hold: bool = False) -> Plan:
+        if self._parts.latch.state.lockdown:
+            raise KioskError("the door is in lockdown; end that with `kiosk lockdown --end`")
+        stimulus = lock.Hold(seconds) if hold else lock.Admit(by, seconds)
+        span = f"for {seconds / 60:.0f} minutes" if seconds >= 120 else f"for {seconds:.3g} s"
+        return Plan(partial(self._parts.latch.apply, stimulus), f"Unlocked {span}.", span)
+
+    def _unlock(self, action: control.Unlock) -> Plan:
+        door, knowledge = self._parts.config.door, self._parts.knowledge
+        seconds = action.seconds
+        if action.until is not None:
+            if (now := knowledge.trusted_now()) is None:
+                raise KioskError(
+                    f"the clock is not trusted ({knowledge.clock().reason}); "
+                    "give a length with --for"
+                )
+            seconds = (action.until - now).total_seconds()
+        if seconds is None:
+            return self._admit("command", door.unlock_seconds)
+        if not 0 < seconds <= LONGEST_HOLD_SECONDS:
+            raise KioskError("an unlock must end within the next 24 hours")
+        if seconds > MAX_UNLOCK_SECONDS and not door.continuous_duty:
+            raise KioskError(f"the limit is {MAX_UNLOCK_SECONDS} s: {NEEDS_CONTINUOUS_DUTY}")
+        return self._admit("command", seconds, hold=True)
+
+    def _end_unlock(self) -> Plan:
+        latch, modes = self._parts.latch, self._parts.modes
+        in_hours = latch.state.opening_hours
+
+        def relock() -> None:
+            latch.apply(lock.Relock())
+            if in_hours:
+                modes.change(hours_ended=True)
+
+        answer = "Locked. People can enter as usual."
+        if latch.state.fire or latch.state.exit_pulse:
+            answer = "The door will lock once the fire input or the exit button lets it."
+        if in_hours:
+            answer += " Opening hours resume with their next window, or `kiosk unlock --resume`."
+        return Plan(relock, answer, stored=in_hours)
+
+    def _resume_hours(self) -> Plan:
+        modes = self._parts.modes
+        if not modes.overrides.hours_ended:
+            raise KioskError("no opening hours were ended early")
+        change = partial(modes.change, hours_ended=False)
+        return Plan(change, "Opening hours are kept again.", stored=True)
+
+    def _lockdown(self, on: bool) -> Plan:
+        modes = self._parts.modes
+        if not on and modes.damage:
+            raise KioskError(modes.damage)
+        answer = "Lockdown: only the exit button and the fire input unlock."
+        change = partial(modes.change, lockdown=on)
+        return Plan(change, answer if on else "The lockdown has ended.", stored=True)
+
+    def _block(self, action: control.Block) -> Plan:
+        modes = self._parts.modes
+        names = {key: key for key in modes.overrides.blocked} | self._parts.knowledge.roster.names
+        found = ids_named(names, action.person)
+        if not found:
+            raise UnknownPerson(f"this door knows nobody named {action.person!r}")
+        if len(found) > 1:
+            raise UnknownPerson(
+                f"several people are named {action.person!r}: give one id of {found}"
+            )
+        (person_id,) = found
+        others = modes.overrides.blocked - {person_id}
+        change = partial(modes.change, blocked=others | {person_id} if action.on else others)
+        state = "blocked" if action.on else "no longer blocked"
+        return Plan(change, f"{names[person_id]} is {state} at this door.", "", person_id, True)
+
+    def _pulse(self, output: OutputName, seconds: float) -> Plan:
+        if output not in self._parts.board.outputs:
+            raise KioskError(f"no pin is set in `board.{output}_pin`")
+        if output == "relay":
+            return self._admit("wiring_test", seconds)
+        pulse = partial(self._presenter.test_output, output, seconds)
+        return Plan(pulse, f"The {output.replace('_', ' ')} is on for {seconds:g} s.", output)

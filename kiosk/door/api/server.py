@@ -1,0 +1,154 @@
+"""The two control sockets. Their permissions alone decide who may look and who may act."""
+
+import asyncio
+import socket
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from kiosk import control
+from kiosk.config import Config
+from kiosk.control import sockets
+from kiosk.door.api.actions import Actions
+from kiosk.door.api.peers import describe_peer, peer_of
+from kiosk.door.async_utils import Worker, next_client
+from kiosk.door.parts import Parts
+from kiosk.door.presenter import Presenter
+from kiosk.errors import KioskError
+from kiosk.events.log import is_damage
+from kiosk.events.queries import read_pages
+from kiosk.events.record import EventQuery
+from kiosk.files import exists, make_private_folder
+from kiosk.ipc.messages import encode_line
+
+MOST_CLIENTS = 64  # on each socket, so that those who look cannot crowd out those who act
+REQUEST_BYTES = 4096
+REQUEST_SECONDS = 5.0
+CHECK_SECONDS = 2.0
+
+
+def make_socket_folder(config: Config) -> None:
+    """A folder of their own is open to all, since each socket has its own permissions."""
+    folder = config.socket_dir
+    if folder and folder != config.state_dir and not exists(folder):
+        folder.mkdir(parents=True)
+        folder.chmod(0o755)
+
+
+def _listen(config: Config, path: Path, group: str | None) -> tuple[socket.socket, int]:
+    make_socket_folder(config)
+    make_private_folder(path.parent)
+    listener = sockets.listen(path, group)
+    listener.setblocking(False)
+    return listener, path.stat().st_ino
+
+
+class ControlSocket:
+    def __init__(self, name: Literal["look", "act"], parts: Parts, presenter: Presenter) -> None:
+        self.tried = asyncio.Event()
+        self._name = name
+        self._parts = parts
+        self._presenter = presenter
+        self._actions = Actions(parts, presenter)
+        self._worker = Worker(name)
+        self._queries = Worker("queries", threads=2)
+        self._users = Worker("users")
+        self._clients: set[asyncio.Task[None]] = set()
+
+    async def run(self) -> None:
+        """The door works without its sockets, and makes them again as soon as it can."""
+        config, reporter = self._parts.config, self._parts.reporter
+        path, group = config.socket_path(self._name), config.socket_group(self._name)
+        while True:
+            try:
+                listener, inode = await self._worker.run(_listen, config, path, group)
+                reporter.set_fault("control", None, seen_by=self._name)
+                self.tried.set()
+                with listener:
+                    await self._accept_while_in_place(listener, path, inode)
+            except (OSError, KioskError) as error:
+                reporter.set_fault("control", f"cannot listen on {path}: {error}", self._name)
+                self.tried.set()
+                await asyncio.sleep(CHECK_SECONDS)
+
+    async def _accept_while_in_place(self, listener: socket.socket, path: Path, inode: int) -> None:
+        accepting = asyncio.create_task(self._accept(listener))
+        try:
+            with suppress(FileNotFoundError):
+                while (await self._worker.run(path.stat)).st_ino == inode:
+                    if (await asyncio.wait([accepting], timeout=CHECK_SECONDS))[0]:
+                        accepting.result()
+        finally:
+            accepting.cancel()
+            await asyncio.wait([accepting])
+
+    async def _accept(self, listener: socket.socket) -> None:
+        while True:
+            connection = await next_client(listener)
+            if len(self._clients) >= MOST_CLIENTS:
+                with connection, suppress(OSError):
+                    connection.send(encode_line(control.Refused("the door has too many clients")))
+            else:
+                client = asyncio.create_task(self._serve(connection))
+                self._clients.add(client)
+                client.add_done_callback(self._clients.discard)
+
+    async def _serve(self, connection: socket.socket) -> None:
+        """Whatever a client sends or fails to read, only its own connection suffers."""
+        with suppress(OSError):
+            peer = peer_of(connection)
+            reader, writer = await asyncio.open_unix_connection(
+                sock=connection, limit=REQUEST_BYTES
+            )
+            try:
+                line = await asyncio.wait_for(reader.readline(), REQUEST_SECONDS)
+                await self._answer(msgspec.json.decode(line, type=control.Request), writer, peer)
+            except KioskError as error:
+                writer.write(encode_line(control.Refused(str(error))))
+            except (ValueError, RecursionError, OverflowError, msgspec.DecodeError) as error:
+                writer.write(encode_line(control.Refused(f"bad request: {error}")))
+            finally:
+                writer.close()
+            await writer.wait_closed()
+
+    async def _answer(
+        self, request: control.Request, writer: asyncio.StreamWriter, peer: tuple[int, int]
+    ) -> None:
+        match request:
+            case control.AskStatus():
+                writer.write(encode_line(self._presenter.status()))
+            case control.AskEvents(query):
+                await self._send_events(query, writer)
+            case control.Follow(credentials) if self._name == "act" or not credentials:
+                self._parts.followers.add(writer.transport, credentials, self._presenter.status())
+                try:
+                    await writer.wait_closed()
+                finally:
+                    self._parts.followers.remove(writer.transport)
+            case control.Action() if self._name == "act":
+                done = await self._actions.take(request, await self._user(peer))
+                writer.write(encode_line(control.Done(done)))
+            case _:
+                raise KioskError("this socket is only for looking; use the `act` socket")
+
+    async def _user(self, peer: tuple[int, int]) -> str:
+        try:
+            return await asyncio.wait_for(self._users.run(describe_peer, *peer), 1.0)
+        except TimeoutError:
+            return f"uid {peer[1]}"
+
+    async def _send_events(self, query: EventQuery, writer: asyncio.StreamWriter) -> None:
+        parts = self._parts
+        pages = read_pages(parts.config.state_dir, query, parts.knowledge.roster.names)
+        while True:
+            try:
+                page = await self._queries.run(next, pages, [])
+            except KioskError as error:
+                parts.recorder.damage_seen |= is_damage(error)
+                raise
+            writer.write(encode_line(control.Events(page)))
+            if not page:
+                return
+            await writer.drain()

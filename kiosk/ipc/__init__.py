@@ -1,0 +1,1 @@
+"""What passes between the door's processes, and how late it may arrive."""

@@ -1,0 +1,90 @@
+"""What passes between the door and its recogniser, as JSON lines on the recogniser's stdio.
+
+Times named `*_at` are `time.monotonic()`, which both processes share.
+"""
+
+from typing import Literal
+
+import msgspec
+
+Hint = Literal[
+    "show_hand",
+    "closer",
+    "further",
+    "centre",
+    "spread_fingers",
+    "face_camera",
+    "hold_still",
+    "more_light",
+    "less_light",
+    "one_hand",
+    "bend_fingers",
+    "open_hand",
+    "remove_hand",
+]
+
+
+class Message(msgspec.Struct, frozen=True, tag=True, kw_only=True):
+    """A line on a pipe or a socket, tagged with its class name under the key `type`."""
+
+
+class Heartbeat(Message, frozen=True):
+    """Sent at least twice a second, and only while frames arrive."""
+
+    frames_per_second: float
+    bundle_number: int | None
+    brightness: float
+    sharpness: float
+    hand_in_view: bool
+
+
+class Guidance(Message, frozen=True):
+    """The one thing that the person should do now. Sent when it changes."""
+
+    hint: Hint
+
+
+class Verdict(Message, frozen=True):
+    """The end of one attempt. It opens nothing until the door has checked its own rules."""
+
+    attempt_id: str
+    person_id: str | None
+    reason: str
+    bundle_number: int | None
+    captured_at: float
+    usable_hand: bool  # only a refusal of a usable hand adds to the growing delay
+    score: float | None = None
+    sharpness: float | None = None
+    brightness: float | None = None
+    detail: str = ""  # a measured value and its limit, never a name
+    recognised_id: str | None = None  # whose hand a refusal was of: for the log, never a right
+
+
+class Trouble(Message, frozen=True):
+    """A part has failed, or works again (`cause` is None)."""
+
+    part: Literal["camera", "bundle", "lamp"]
+    cause: str | None
+
+
+class Flicker(Message, frozen=True):
+    """Start or stop switching the lamp in a random pattern."""
+
+    wanted: bool
+
+
+class SourceEnded(Message, frozen=True):
+    """A video file has played to its end."""
+
+
+class LampSwitched(Message, frozen=True):
+    lit: bool
+    switched_at: float
+
+
+FromRecogniser = Heartbeat | Guidance | Verdict | Trouble | Flicker | SourceEnded
+ToRecogniser = LampSwitched
+
+
+def encode_line(message: msgspec.Struct) -> bytes:
+    return msgspec.json.encode(message) + b"\n"

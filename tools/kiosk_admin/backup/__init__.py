@@ -1,0 +1,1 @@
+"""Back a site up, and restore it without giving access back."""

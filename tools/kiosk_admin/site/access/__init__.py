@@ -1,0 +1,1 @@
+"""Groups, doors, schedules and the grants that join them."""

@@ -1,0 +1,1 @@
+"""Read a staff list, and bring the site into line with it."""

@@ -9,14 +9,14 @@ from kiosk.attempt.colour import palm_colour
 from kiosk.attempt.flicker import Lamp, Reflection, ReflectionMeter
 from kiosk.attempt.gesture import Gesture
 from kiosk.attempt.pose import is_open
-from kiosk.attempt.sampler import Looks
+from kiosk.attempt.sampler import FrameSampler
 from kiosk.attempt.tracking import Sighting
 from kiosk.ipc.messages import Hint, Verdict
 from kiosk.matching.confirm import THRESHOLD, similarity
 from kiosk.matching.matcher import Match, Matcher
 from kiosk.matching.template import Reading, Template, read_hand
 
-# The pauses between looks grow, so that the person has time to do better.
+# The pauses between samples grow, so that the person has time to do better.
 PAUSES_BEFORE_BEND_SECONDS = (0.15, 0.3, 0.6, 1.0)
 PAUSES_AFTER_BEND_SECONDS = (0.03, 0.06, 0.15, 0.3, 0.5, 0.8)
 # Each frame that is searched for in the gallery is one more chance for a stranger, and the
@@ -46,7 +46,7 @@ class Candidate:
     template: Template
     gesture: Gesture
     matcher: Matcher
-    looks_again: Looks | None = None  # once it has bent
+    sampler_after: FrameSampler | None = None  # once it has bent
 
     def was_still_shown(self, later: Sighting) -> bool:
         """Between the recognition and the bend, another hand may have slipped into the track."""
@@ -72,7 +72,7 @@ class Attempt:
         self._started_at = self._seen_at = self._had_bundle_at = started_at
         self._liveness = liveness
         self._lamp = lamp
-        self._looks = Looks(PAUSES_BEFORE_BEND_SECONDS, "spread_fingers")
+        self._sampler = FrameSampler(PAUSES_BEFORE_BEND_SECONDS, "spread_fingers")
         self._failed_bends = 0
         self._bundle_number: int | None = None
         self._reading: Reading | None = None  # that of `_match`, if there is one
@@ -83,7 +83,7 @@ class Attempt:
     @property
     def is_near_verdict(self) -> bool:
         candidate = self._candidate
-        return bool(candidate and (candidate.looks_again or candidate.gesture.is_reopening))
+        return bool(candidate and (candidate.sampler_after or candidate.gesture.is_reopening))
 
     def see(self, sighting: Sighting, enrolled: Enrolled | None) -> Verdict | None:
         now = self._seen_at = sighting.frame.captured_at
@@ -102,9 +102,9 @@ class Attempt:
             return self.give_up(now)
         if self._candidate is None:
             return self._recognise(sighting, enrolled.matcher)
-        if self._candidate.looks_again is None:
+        if self._candidate.sampler_after is None:
             return self._watch(sighting, self._candidate)
-        return self._know_again(sighting, self._candidate, self._candidate.looks_again)
+        return self._know_again(sighting, self._candidate, self._candidate.sampler_after)
 
     def give_up(self, now: float) -> Verdict | None:
         """The refusal that is still owed, if any is."""
@@ -112,14 +112,14 @@ class Attempt:
         return None if self.is_over or glimpsed else self._end(None, *self._refusal, now)
 
     def _forget(self) -> None:
-        """Drop all that was proved. The looks that were spent stay spent."""
+        """Drop all that was proved. The samples that were spent stay spent."""
         self._candidate: Candidate | None = None
         self._meter = ReflectionMeter(self._lamp) if self._lamp else None
 
     def _recognise(self, sighting: Sighting, matcher: Matcher) -> Verdict | None:
         now = sighting.frame.captured_at
-        reading = self._looks.take(sighting)
-        self.hint = self._looks.hint
+        reading = self._sampler.take(sighting)
+        self.hint = self._sampler.hint
         if reading and reading.problem and self._match is None:
             self._reading, self._refusal = reading, (reading.problem.reason, reading.problem.detail)
         if reading and reading.template:
@@ -133,7 +133,7 @@ class Attempt:
                 self.hint, self._refusal = gesture.hint, (reasons.NO_GESTURE, gesture.detail)
                 return None
             self._refusal = (match.reason, "")
-        return self.give_up(now) if self._looks.are_spent else None
+        return self.give_up(now) if self._sampler.are_spent else None
 
     def _watch(self, sighting: Sighting, candidate: Candidate) -> Verdict | None:
         gesture = candidate.gesture
@@ -143,26 +143,26 @@ class Attempt:
             return None
         if outcome.is_live:
             if candidate.was_still_shown(outcome.began_with):
-                candidate.looks_again = Looks(PAUSES_AFTER_BEND_SECONDS, "open_hand")
-                return self._know_again(sighting, candidate, candidate.looks_again, at_once=True)
+                candidate.sampler_after = FrameSampler(PAUSES_AFTER_BEND_SECONDS, "open_hand")
+                return self._know_again(sighting, candidate, candidate.sampler_after, at_once=True)
             self._refusal = (reasons.HAND_CHANGED, "before the bend")
             self._forget()
         self._failed_bends += 1
         return None
 
     def _know_again(
-        self, sighting: Sighting, candidate: Candidate, looks: Looks, at_once: bool = False
+        self, sighting: Sighting, candidate: Candidate, sampler: FrameSampler, at_once: bool = False
     ) -> Verdict | None:
         now = sighting.frame.captured_at
         if self._meter and not self._meter.has_seen_enough:
             self.hint = "hold_still" if is_open(sighting.hand) else "open_hand"
             self._refusal = (reasons.NO_REFLECTION, "too few flashes were seen")
             return None
-        reading = looks.take(sighting, even_if_moving=at_once)
-        self.hint = looks.hint
+        reading = sampler.take(sighting, even_if_moving=at_once)
+        self.hint = sampler.hint
         if not candidate.is_same_hand(reading.template if reading else None):
             self._refusal = (reasons.HAND_CHANGED, "after the bend")
-            return self.give_up(now) if looks.are_spent else None
+            return self.give_up(now) if sampler.are_spent else None
         if self._meter:
             self.reflection = self._meter.measure()
             if not self.reflection.is_seen:

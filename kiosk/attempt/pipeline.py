@@ -13,7 +13,7 @@ TRACKING_GAP_SECONDS = 1 / 15
 JUDGED_GAP_SECONDS = 0.15  # a hand that has had its verdict is followed only to see it leave
 
 
-class Doorway:
+class FramePipeline:
     def __init__(self, finder: HandFinder, liveness: bool = True, lamp: Lamp | None = None) -> None:
         self.sighting: Sighting | None = None  # in the latest frame
         self._tracker = Tracker(finder)

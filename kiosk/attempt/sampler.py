@@ -10,8 +10,8 @@ from kiosk.matching.template import Reading, read_hand
 UNUSABLE_PAUSE_SECONDS = 0.12
 
 
-class Looks:
-    """One look for each pause and one more. A frame with a problem does not use one up."""
+class FrameSampler:
+    """One sample for each pause and one more. A frame with a problem does not use one up."""
 
     def __init__(self, pauses_seconds: tuple[float, ...], hint_if_closed: Hint) -> None:
         self.hint: Hint = "hold_still"

@@ -1,4 +1,4 @@
-"""Read frames, step the doorway, and keep the door and the viewers told."""
+"""Read frames, step the pipeline, and keep the door and the viewers told."""
 
 import threading
 import time
@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from kiosk.attempt.flicker import Lamp
-from kiosk.attempt.pipeline import Doorway
+from kiosk.attempt.pipeline import FramePipeline
 from kiosk.camera.source import CameraError, Frame, Source, open_source
 from kiosk.config import CameraConfig, Config
 from kiosk.ipc.messages import Guidance, Heartbeat, SourceEnded, Trouble
@@ -35,7 +35,7 @@ class Recogniser:
         threading.Thread(target=self._bundles.keep_fresh, args=[link.closed], daemon=True).start()
         self._lamp = Lamp()
         lamp = None if config.board.lamp_pin is None else self._lamp
-        self._doorway = Doorway(HandFinder(), config.recognition.liveness, lamp)
+        self._pipeline = FramePipeline(HandFinder(), config.recognition.liveness, lamp)
         self._pictures = PictureServer(
             config.socket_path("pictures"), config.socket_group("pictures")
         )
@@ -46,19 +46,19 @@ class Recogniser:
         """Until the door goes, the file ends or the camera fails."""
         if self._config.camera.is_file:  # a camera's heartbeats must not wait for a large bundle
             self._bundles.first_load_done.wait()
-        self._link.send(Guidance(self._doorway.hint))
+        self._link.send(Guidance(self._pipeline.hint))
         try:
             for frame in self._frames():
                 self._step(frame)
         except CameraError as error:
             self._link.send(Trouble("camera", str(error)))
         else:
-            self._link.send(*self._doorway.end_attempt(time.monotonic()), SourceEnded())
+            self._link.send(*self._pipeline.end_attempt(time.monotonic()), SourceEnded())
 
     def _frames(self) -> Iterator[Frame]:
         with self._open_camera(self._config.camera) as source:
             while not self._link.closed.is_set() and (
-                frame := source.read(self._doorway.gap_seconds)
+                frame := source.read(self._pipeline.gap_seconds)
             ):
                 yield frame
 
@@ -67,10 +67,10 @@ class Recogniser:
             self._lamp.record(switch)
         if self._config.camera.is_file:
             frame = lit_by(self._lamp, frame, self._config.recognition.simulated_reflection)
-        doorway = self._doorway
-        self._link.send(*doorway.step(frame, self._bundles.enrolled))
-        hand = doorway.sighting.hand if doorway.sighting else None
-        self._pictures.publish(View(frame, hand, doorway.hint))
+        pipeline = self._pipeline
+        self._link.send(*pipeline.step(frame, self._bundles.enrolled))
+        hand = pipeline.sighting.hand if pipeline.sighting else None
+        self._pictures.publish(View(frame, hand, pipeline.hint))
         self._beat(frame)
 
     def _beat(self, frame: Frame) -> None:
@@ -85,7 +85,7 @@ class Recogniser:
             bundle_number=enrolled.bundle_number if enrolled else None,
             brightness=brightness,
             sharpness=sharpness,
-            hand_in_view=self._doorway.sighting is not None,
+            hand_in_view=self._pipeline.sighting is not None,
         )
         self._link.send(heartbeat)
         self._beat_at, self._frames_since_beat = frame.captured_at, 0

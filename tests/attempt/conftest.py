@@ -1,9 +1,9 @@
 import pytest
 
-from kiosk.attempt.pipeline import Doorway
+from kiosk.attempt.pipeline import FramePipeline
 from kiosk.vision.finder import HandFinder
 from kiosk_admin.demo.synthetic import draw_still
-from tests.support.doorway import ADA, BEN, enrol, play, verdicts
+from tests.support.pipeline import ADA, BEN, enrol, play, verdicts
 
 
 @pytest.fixture(scope="session")
@@ -23,7 +23,7 @@ def outcomes(finder, enrolled):
     """The person and the reason of each verdict that some frames earn."""
 
     def outcomes(frames, rate=15, **options):
-        messages = play(Doorway(finder, **options), enrolled, frames, rate)
+        messages = play(FramePipeline(finder, **options), enrolled, frames, rate)
         return [(verdict.person_id, verdict.reason) for verdict in verdicts(messages)]
 
     return outcomes

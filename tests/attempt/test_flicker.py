@@ -4,11 +4,11 @@ import pytest
 from benchmarks.liveness.lamp import random_lamp, show_hand
 from kiosk.attempt import reasons
 from kiosk.attempt.flicker import Lamp
-from kiosk.attempt.pipeline import Doorway
+from kiosk.attempt.pipeline import FramePipeline
 from kiosk.camera.frame import Frame
 from kiosk.ipc.messages import Flicker, Trouble
 from kiosk.recogniser.loop import lit_by
-from tests.support.doorway import ADA, play, verdicts, walk_up
+from tests.support.pipeline import ADA, play, verdicts, walk_up
 
 
 def lamp_of(seed):
@@ -22,7 +22,7 @@ def under_lamp(finder, enrolled):
     def under_lamp(switched, shining, rise, rate=15):
         frames = (Frame(image, i / rate) for i, image in enumerate(walk_up(ADA, rate=rate)))
         images = (lit_by(shining, frame, rise).image for frame in frames)
-        messages = play(Doorway(finder, lamp=switched), enrolled, images, rate)
+        messages = play(FramePipeline(finder, lamp=switched), enrolled, images, rate)
         [verdict] = verdicts(messages)
         return verdict, [message for message in messages if isinstance(message, Flicker | Trouble)]
 

@@ -3,7 +3,7 @@ import pytest
 from benchmarks.liveness.attacks import FRAMES_PER_SECOND, KINDS, attack_frames, drawn_closing
 from kiosk.attempt import reasons
 from kiosk_admin.demo.synthetic import draw_still
-from tests.support.doorway import ADA
+from tests.support.pipeline import ADA
 
 
 @pytest.fixture(scope="module")

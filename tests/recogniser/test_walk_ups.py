@@ -8,7 +8,7 @@ from kiosk_admin.demo.synthetic import write_video
 from kiosk_admin.enrolment.enrol import Terms, enrol_files
 from kiosk_admin.enrolment.folders import applicants_in
 from kiosk_admin.site.store import open_site
-from tests.support import doorway
+from tests.support import pipeline
 from tests.support.door import write_config
 from tests.support.programs import admin, json_lines, kiosk
 from tests.support.site import SEEDS, STRANGER, enrolled_site, install_site, walk_up
@@ -47,7 +47,7 @@ def test_the_stranger_behind_an_enrolled_person_is_refused(tmp_path):
 def test_with_a_lamp_a_live_hand_is_admitted_and_a_replay_of_it_is_not(tmp_path):
     site, lamp = enrolled_site(tmp_path / "site"), {"lamp_pin": 18}
     # Played slowly, so that a loaded machine still sees enough of the flashes.
-    frames = doorway.walk_up(SEEDS["Ada"], rate=30)
+    frames = pipeline.walk_up(SEEDS["Ada"], rate=30)
     video = write_video(tmp_path / "slow.mp4", frames, rate=20)
     shining = {"simulated_reflection": 0.2}
     assert story(run_door(tmp_path / "a", site, video, board=lamp, recognition=shining)) == OPENED

@@ -7,7 +7,7 @@ import cv2
 
 from benchmarks.speed.worker import SETTLING_FRAMES, cpu_ms, grey_region, serve, video_frames
 from kiosk.attempt.attempt import Enrolled
-from kiosk.attempt.pipeline import Doorway
+from kiosk.attempt.pipeline import FramePipeline
 from kiosk.camera.frame import Frame
 from kiosk.features.bsif import bsif_codes, load_filters
 from kiosk.features.msalbp import block_variation, msalbp_codes
@@ -51,18 +51,18 @@ def still(site: str, path: str) -> list[float]:
 
 
 def _play(site: str, video: str) -> tuple[list[tuple[float, float, bool]], list[FromRecogniser]]:
-    """For each frame that the doorway asks for: its time, its CPU, and whether a hand was seen."""
-    doorway, enrolled = Doorway(shared_finder()), Enrolled(1, _open(site)[0])
+    """For each frame that the pipeline asks for: its time, its CPU, and whether a hand was seen."""
+    pipeline, enrolled = FramePipeline(shared_finder()), Enrolled(1, _open(site)[0])
     steps, messages, due_at = [], [], 0.0
 
     def step(frame: Frame) -> None:
-        messages.extend(doorway.step(frame, enrolled))
+        messages.extend(pipeline.step(frame, enrolled))
 
     for image, now in video_frames(video):
         if now >= due_at:
             spent = cpu_ms(step, Frame(image, now))
-            steps.append((now, spent, doorway.sighting is not None))
-            due_at = now + doorway.gap_seconds - EARLY_SECONDS
+            steps.append((now, spent, pipeline.sighting is not None))
+            due_at = now + pipeline.gap_seconds - EARLY_SECONDS
     return steps, messages
 
 

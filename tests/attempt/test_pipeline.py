@@ -6,12 +6,12 @@ import pytest
 
 from kiosk.attempt import reasons
 from kiosk.attempt.attempt import MAX_IDENTIFIED_FRAMES
-from kiosk.attempt.pipeline import Doorway
+from kiosk.attempt.pipeline import FramePipeline
 from kiosk.camera.frame import Frame
 from kiosk.ipc.messages import Guidance
 from kiosk.matching.matcher import NOT_RECOGNISED, RECOGNISED
 from kiosk_admin.demo.synthetic import Pose, draw_hand, draw_room, walk_up_poses
-from tests.support.doorway import ADA, BEN, STRANGER, play, verdicts, walk_up
+from tests.support.pipeline import ADA, BEN, STRANGER, play, verdicts, walk_up
 
 ROOM = draw_room((640, 480))
 
@@ -26,7 +26,7 @@ def test_an_enrolled_hand_that_bends_is_named_once_at_any_frame_rate(outcomes, r
 
 
 def test_the_person_is_coached_through_the_gesture(finder, enrolled):
-    messages = play(Doorway(finder), enrolled, walk_up(ADA), 15)
+    messages = play(FramePipeline(finder), enrolled, walk_up(ADA), 15)
     hints = [message.hint for message in messages if isinstance(message, Guidance)]
     cues = ["bend_fingers", "open_hand", "remove_hand", "show_hand"]
     assert [hint for hint in hints if hint in cues] == cues
@@ -100,19 +100,19 @@ def test_a_stranger_who_waits_is_searched_for_only_a_few_times(finder, enrolled)
 
     counted = replace(enrolled, matcher=SimpleNamespace(identify=identify))
     frames = (walk_up(STRANGER, 0.8, 1.6) + [ROOM] * 6) * 5
-    assert len(verdicts(play(Doorway(finder), counted, frames, 15))) == 1
+    assert len(verdicts(play(FramePipeline(finder), counted, frames, 15))) == 1
     assert len(searches) == MAX_IDENTIFIED_FRAMES
 
 
 def test_a_recognised_hand_that_only_waits_is_refused_while_still_in_view(finder, enrolled):
-    messages = play(Doorway(finder), enrolled, walk_up(ADA, 1.0, 1.07) * 100, 5)
+    messages = play(FramePipeline(finder), enrolled, walk_up(ADA, 1.0, 1.07) * 100, 5)
     [verdict] = verdicts(messages)
     assert (verdict.reason, round(verdict.captured_at)) == (reasons.NO_GESTURE, 15)
 
 
 def test_an_unusable_hand_is_refused_with_its_measure_and_adds_no_delay(finder, enrolled):
     far = draw_hand(ADA, Pose(nearness=0.3), ROOM)
-    messages = play(Doorway(finder), enrolled, [far] * 20, 15)
+    messages = play(FramePipeline(finder), enrolled, [far] * 20, 15)
     [verdict] = verdicts(messages)
     assert Guidance("closer") in messages
     assert (verdict.reason, verdict.usable_hand) == ("too far away", False)
@@ -124,16 +124,16 @@ def test_an_empty_scene_and_a_passing_glimpse_are_no_attempt(outcomes):
 
 
 def test_without_a_bundle_a_hand_is_refused(finder):
-    [verdict] = verdicts(play(Doorway(finder), None, walk_up(ADA), 15))
+    [verdict] = verdicts(play(FramePipeline(finder), None, walk_up(ADA), 15))
     assert (verdict.person_id, verdict.reason) == (None, reasons.NO_BUNDLE)
     assert not verdict.usable_hand
 
 
 def test_a_recognition_does_not_outlive_its_bundle(finder, enrolled):
-    doorway, newer = Doorway(finder), replace(enrolled, bundle_number=2)
+    pipeline, newer = FramePipeline(finder), replace(enrolled, bundle_number=2)
     messages = []
     for index, image in enumerate(walk_up(ADA)):
-        messages += doorway.step(Frame(image, index / 15), enrolled if index < 35 else newer)
+        messages += pipeline.step(Frame(image, index / 15), enrolled if index < 35 else newer)
     assert [verdict.person_id for verdict in verdicts(messages)] == [None]
 
 

@@ -38,15 +38,15 @@ def enrol(folder, finder, pictures_by_person, bundle_number=1):
     return Enrolled(bundle_number, Matcher(folder))
 
 
-def play(doorway, enrolled, images, rate):
-    """All the messages. Frames are skipped as a camera skips them for the doorway."""
+def play(pipeline, enrolled, images, rate):
+    """All the messages. Frames are skipped as a camera skips them for the pipeline."""
     messages, due_at, now = [], 0.0, 0.0
     for index, image in enumerate(images):
         now = index / rate
         if now >= due_at:
-            messages += doorway.step(Frame(image, now), enrolled)
-            due_at = now + doorway.gap_seconds - 0.5 / rate
-    return messages + doorway.end_attempt(now)
+            messages += pipeline.step(Frame(image, now), enrolled)
+            due_at = now + pipeline.gap_seconds - 0.5 / rate
+    return messages + pipeline.end_attempt(now)
 
 
 def verdicts(messages):

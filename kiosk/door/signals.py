@@ -1,14 +1,11 @@
 """The lights and the buzzer for each signal. Pure: the monotonic time is passed in."""
 
 import math
-import secrets
 
 import msgspec
 
 from kiosk.config import OutputName
 from kiosk.control import Display, Signal
-
-LAMP_LEVEL_SECONDS = (0.05, 0.25)
 
 
 class Rhythm(msgspec.Struct, frozen=True):
@@ -62,8 +59,3 @@ def with_lock(pattern: Pattern, unlocked: bool, alarm: bool) -> Pattern:
     if alarm:
         pattern["buzzer"] = ALARM
     return pattern
-
-
-def lamp_level_seconds() -> float:
-    """From the system's randomness, so that no earlier pattern foretells the next."""
-    return secrets.SystemRandom().uniform(*LAMP_LEVEL_SECONDS)

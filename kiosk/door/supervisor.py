@@ -11,9 +11,9 @@ from contextlib import suppress
 import msgspec
 
 from kiosk.config import Config
-from kiosk.door.async_utils import Timer, Worker
+from kiosk.door.async_utils import Worker
+from kiosk.door.lamp import LampDriver
 from kiosk.door.reporter import Reporter
-from kiosk.door.signals import lamp_level_seconds
 from kiosk.hardware.board import Board
 from kiosk.ipc import messages
 from kiosk.ipc.handover import hand_over
@@ -23,7 +23,6 @@ SILENCE_SECONDS = 4.0
 STEADY_SECONDS = 4.0  # longer than a camera takes to be caught repeating one frame
 PAUSE_SECONDS = (0.1, 5.0)  # before a restart: the first, doubling up to the second
 FILE_RESTARTS = 2  # a camera's recogniser has no limit
-LONGEST_FLICKER_SECONDS = 20.0
 
 Process = subprocess.Popen[bytes]
 
@@ -67,14 +66,12 @@ class Supervisor:
         self.restarts = 0
         self._command = command
         self._config = config
-        self._board = board
         self._reporter = reporter
         self._take_verdict = take_verdict
         self._worker = Worker("recogniser")
         self._first_beat_at = 0.0
         self._pause_seconds = PAUSE_SECONDS[0]
-        self._lamp_timer = Timer(self._flicker)
-        self._flicker_ends_at = 0.0
+        self._lamp = LampDriver(board, self._send)
 
     async def run(self) -> str | None:
         """Returns only for a video file: at its end, or with why it cannot be played."""
@@ -109,7 +106,7 @@ class Supervisor:
         finally:
             self.process = self.heartbeat = None
             self.hint = "show_hand"
-            self._set_flicker(False)
+            self._lamp.set_flicker(False)
             self._reporter.changed.set()
             await self._worker.run(_end, process)
 
@@ -141,7 +138,7 @@ class Supervisor:
             case messages.Guidance(hint):
                 self.hint = hint
             case messages.Flicker(wanted):
-                self._set_flicker(wanted)
+                self._lamp.set_flicker(wanted)
             case messages.Trouble(part, cause) if cause or part != "camera":
                 self._reporter.set_fault(part, cause, seen_by="recogniser")
         self._reporter.changed.set()
@@ -156,18 +153,7 @@ class Supervisor:
             self._reporter.set_fault("camera", None, seen_by="recogniser")
             self._reporter.set_fault("recogniser", None)
 
-    def _set_flicker(self, wanted: bool) -> None:
-        wanted = wanted and "lamp" in self._board.outputs
-        self._flicker_ends_at = time.monotonic() + LONGEST_FLICKER_SECONDS if wanted else 0.0
-        self._flicker()
-
-    def _flicker(self) -> None:
-        now = time.monotonic()
-        going = now < self._flicker_ends_at
-        was_lit = self._board.outputs.get("lamp", False)
-        lit = going and not was_lit
-        self._board.switch("lamp", lit)
-        self._lamp_timer.set(now + lamp_level_seconds() if going else None)
-        if lit != was_lit and self.process and self.process.stdin:
+    def _send(self, message: messages.ToRecogniser) -> None:
+        if self.process and self.process.stdin:
             with suppress(OSError):  # a recogniser that does not read is about to be replaced
-                self.process.stdin.write(messages.encode_line(messages.LampSwitched(lit, now)))
+                self.process.stdin.write(messages.encode_line(message))

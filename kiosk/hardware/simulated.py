@@ -9,6 +9,7 @@ import os
 import struct
 import tempfile
 import time
+import weakref
 from contextlib import suppress
 from pathlib import Path
 
@@ -36,15 +37,15 @@ class Levels:
 
     def __init__(self, folder: Path) -> None:
         make_private_folder(folder)
-        descriptor = os.open(folder / LEVELS_FILE, os.O_RDWR | os.O_CREAT, 0o600)
-        self.file = os.fdopen(descriptor, "r+b", buffering=0)
+        self.descriptor = os.open(folder / LEVELS_FILE, os.O_RDWR | os.O_CREAT, 0o600)
+        self.close = weakref.finalize(self, os.close, self.descriptor)  # wires need no closing
 
     def _read(self, offset: int, size: int) -> bytes:
-        return os.pread(self.file.fileno(), size, offset).ljust(size, b"\0")
+        return os.pread(self.descriptor, size, offset).ljust(size, b"\0")
 
     def _write(self, offset: int, content: bytes) -> None:
         with suppress(OSError):  # a full disk does not stop a real pin either
-            os.pwrite(self.file.fileno(), content, offset)
+            os.pwrite(self.descriptor, content, offset)
 
     def get(self, pin: int) -> bool | None:
         """None for a pin that nothing has driven yet."""
@@ -83,7 +84,7 @@ class SimulatedPins:
 
     def _connect(self, folder: Path) -> None:
         self._levels = Levels(folder)
-        fcntl.flock(self._levels.file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(self._levels.descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         pipe = self._pipe_path = folder / EDGES_FILE
         if not pipe.is_fifo():
             pipe.unlink(missing_ok=True)
@@ -113,7 +114,7 @@ class SimulatedPins:
         with suppress(OSError):
             self._pipe_path.unlink()
         os.close(self._pipe)
-        self._levels.file.close()
+        self._levels.close()
 
 
 class SimulatedWires:

@@ -27,7 +27,8 @@ def evaluate(folder, method, *words):
 
 def saved_scores(folder, method, path, *words):
     evaluate(folder, method, "--crops", "--scores", path, *words)
-    return np.load(path)["scores"]
+    with np.load(path) as saved:
+        return saved["scores"]
 
 
 @pytest.mark.parametrize("method", ["msalbp-fcfnn", "msalbp-flfpnn", "bsif-lda", "door"])
@@ -97,8 +98,8 @@ def test_saved_scores_and_the_saved_graph_can_be_used_again(crops, tmp_path):
     outputs = "--scores", tmp_path / "s.npz", "--onnx", tmp_path / "s.onnx"
     result = evaluate(crops, "msalbp-fcfnn", "--crops", "--missing", "finger:97", *outputs)
 
-    saved = np.load(tmp_path / "s.npz")
-    again = rates(Scores(saved["scores"], saved["truth"], saved["truth"]))
+    with np.load(tmp_path / "s.npz") as saved:
+        again = rates(Scores(saved["scores"], saved["truth"], saved["truth"]))
     assert again == {name: result[name] for name in LABELS}
     assert Ranker((tmp_path / "s.onnx").read_bytes()).project(np.ones((1, 1, 180))).any()
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pyeer import eer_stats
+from sklearn.metrics import roc_curve
 
 from kiosk_admin.evaluation.metrics import Scores, estimates, rates
 
@@ -18,17 +18,20 @@ def invent(probes=200, identities=21, gap=2.0, seed=0, decimals=9):
 
 @settings(max_examples=30)
 @given(st.floats(0, 6), st.integers(0, 999), st.sampled_from([1, 9]))
-def test_error_rates_agree_with_pyeer(gap, seed, decimals):
+def test_error_rates_agree_with_scikit_learn(gap, seed, decimals):
     scores = invent(gap=gap, seed=seed, decimals=decimals)
-    _, accepts, rejects = eer_stats.calculate_roc(list(scores.genuine), list(scores.impostor.flat))
-    found = rates(scores)
+    accepts, verified, _ = roc_curve(
+        scores.own.ravel(), scores.table.ravel(), drop_intermediate=False
+    )
+    rejects, found = 1 - verified, rates(scores)
 
-    np.testing.assert_allclose([curve[:-1] for curve in scores.curves], [accepts, rejects])
-    assert found["eer"] == pytest.approx(100 * eer_stats.get_eer_values(accepts, rejects)[3])
-    if decimals == 9:  # with ties, pyeer's nearest rate may admit more than was asked
-        for name, limit in ("vr_at_1pct_far", 0.01), ("vr_at_01pct_far", 0.001):
-            missed = eer_stats.get_fmr_op(accepts, rejects, limit)[1]
-            assert found[name] == pytest.approx(100 - 100 * missed)
+    np.testing.assert_allclose(scores.curves, [accepts[::-1], rejects[::-1]], atol=1e-12)
+    # FVC2000's rule: the mean of the two rates, at the better of the points around their crossing.
+    gaps = (accepts - rejects).round(12)
+    around = np.flatnonzero(gaps <= 0)[-1], np.flatnonzero(gaps >= 0)[0]
+    assert found["eer"] == pytest.approx(min(50 * (accepts + rejects)[at] for at in around))
+    for name, limit in ("vr_at_1pct_far", 0.01), ("vr_at_01pct_far", 0.001):
+        assert found[name] == pytest.approx(100 * verified[accepts <= limit].max())
 
 
 def test_a_tie_with_a_stranger_is_a_miss_and_no_first_place():

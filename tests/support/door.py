@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
+import weakref
 from pathlib import Path
 
 from kiosk.access.pins import hash_pin
@@ -174,7 +175,8 @@ class ScriptedDoor(RunningDoor):
         self.bundle_number = 0
         self._attempts = itertools.count()
         os.mkfifo(folder / "script")
-        self._script = os.fdopen(os.open(folder / "script", os.O_RDWR), "wb", buffering=0)
+        self._script = os.open(folder / "script", os.O_RDWR)
+        weakref.finalize(self, os.close, self._script)  # a test may start the door many times
         if rules is not None:
             self.install(rules)
 
@@ -210,7 +212,8 @@ class ScriptedDoor(RunningDoor):
         return self
 
     def say(self, *messages):
-        self._script.write(b"".join(m if type(m) is bytes else encode_line(m) for m in messages))
+        lines = (m if type(m) is bytes else encode_line(m) for m in messages)
+        os.write(self._script, b"".join(lines))
 
     def verdict(self, person_id, **fields):
         usual = {

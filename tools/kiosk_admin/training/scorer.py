@@ -1,12 +1,11 @@
 """Whole scorers, from features to a score for each class: the papers' and the door's."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from skl2onnx import convert_sklearn, update_registered_converter
-from skl2onnx.common.data_types import FloatTensorType, Int64TensorType
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from threadpoolctl import threadpool_limits
 
@@ -22,6 +21,11 @@ from kiosk_admin.training.projections import (
     UnitLength,
     Whiten,
 )
+
+# skl2onnx 1.21 imports a module of scikit-learn that only warns that it is no longer needed.
+with warnings.catch_warnings(action="ignore", category=UserWarning):
+    from skl2onnx import convert_sklearn, update_registered_converter
+    from skl2onnx.common.data_types import FloatTensorType, Int64TensorType
 
 OPSET = 18
 # More hands than this teach the projection nothing new, and cost time.

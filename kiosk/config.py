@@ -101,6 +101,7 @@ class DoorConfig(Section, frozen=True):
 
 class RecognitionConfig(Section, frozen=True):
     liveness: bool = True
+    allow_video_replay: bool = False
     # How much the simulated lamp brightens a video file. At 0 the file is a replay.
     simulated_reflection: Annotated[float, Meta(ge=0, le=1)] = 0.0
 
@@ -184,6 +185,19 @@ def _choices(message: str) -> str:
 
 
 def load_config(path: Path) -> Config:
+    """Read the file, and refuse a real door that a video would open unless it says so."""
+    config = read_config(path)
+    has_no_lamp = config.board.driver != "simulated" and config.board.lamp_pin is None
+    if has_no_lamp and not config.recognition.allow_video_replay:
+        raise KioskError(
+            f"mistake in {path}: this door has no lamp, so a video of someone's hand would open it",
+            "wire a lamp and set `lamp_pin` under [board], or accept the risk with "
+            "`allow_video_replay = true` under [recognition]",
+        )
+    return config
+
+
+def read_config(path: Path) -> Config:
     """Read the file. Relative paths in it count from the file's own folder."""
     folder = path.resolve().parent
 

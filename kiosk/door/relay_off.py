@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from kiosk.bundle.records import read_record, write_record
-from kiosk.config import Config, load_config
+from kiosk.config import Config, read_config
 from kiosk.errors import KioskError
 from kiosk.hardware.board import claim_pins
 from kiosk.hardware.pins import Wiring, wiring_of
@@ -67,7 +67,8 @@ def switch_off(config_path: Path) -> None:
     path, outputs = _record_path(config_path), None
     with suppress(KioskError):
         outputs = read_record(path, Outputs) if path else None
-    outputs = outputs or _outputs_of(load_config(config_path))
+    # Not `load_config`: the lack of a lamp must not keep the relay on.
+    outputs = outputs or _outputs_of(read_config(config_path))
 
     def put_at_rest(wiring: Wiring) -> None:
         claim_pins(outputs.driver, outputs.chip, Path(outputs.folder), wiring).close()

@@ -19,8 +19,8 @@ def test_every_line_of_the_example_can_be_switched_on_and_matches_the_diagram(tm
     assert sorted(pins.values()) == sorted(map(int, drawn))
 
 
-def test_the_example_as_it_stands_takes_only_the_relays_pin():
-    assert load_config(EXAMPLE).board.pins() == {"relay": 17}
+def test_the_example_as_it_stands_takes_only_the_pins_of_the_relay_and_the_lamp():
+    assert load_config(EXAMPLE).board.pins() == {"relay": 17, "lamp": 27}
 
 
 @pytest.mark.slow

@@ -189,7 +189,8 @@ def test_a_full_disk_is_named(config):
 )
 def test_a_gpio_chip_that_the_daemon_could_not_use_is_named(config, mode, cause, remedy):
     """The chip is a plain file, in a /dev that only this test sees."""
-    write_config(config.parent, config.parent / "clip.mp4", board={"driver": "gpiod"})
+    board = {"driver": "gpiod", "lamp_pin": 27}
+    write_config(config.parent, config.parent / "clip.mp4", board=board)
     (config.parent / "gpiod.py").write_text(GPIOD_ON_A_FILE)
     script = f"mount -t tmpfs none /dev && install -m {mode} {config} /dev/gpiochip0"
     plain_user = [require("setpriv"), "--bounding-set=-all", "--inh-caps=-all"]

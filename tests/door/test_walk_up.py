@@ -258,7 +258,7 @@ def test_at_the_end_of_a_file_the_door_finishes_its_unlock_and_exits(door):
 
 
 def test_a_video_file_with_a_real_board_is_refused(tmp_path):
-    config = write_config(tmp_path, "clip.mp4", board={"driver": "gpiod"})
+    config = write_config(tmp_path, "clip.mp4", board={"driver": "gpiod", "lamp_pin": 27})
     assert "could open a real door" in kiosk(config, "run", exit_code=1).stderr
 
 

@@ -11,6 +11,7 @@ import sys
 
 from benchmarks.speed import daemon, full_log, office, recognition
 from benchmarks.speed.cache import SOURCE
+from benchmarks.speed.sides import check_machine
 from benchmarks.speed.table import HEADING, chosen_parts
 
 PARTS = (
@@ -33,6 +34,7 @@ PARTS = (
 
 def main() -> None:
     parts = chosen_parts(__doc__, *PARTS)
+    check_machine()
     print(
         f"The hands shown are {SOURCE}, and galleries are filled with synthetic ones. "
         f"{platform.machine()}, {len(os.sched_getaffinity(0))} cores, "

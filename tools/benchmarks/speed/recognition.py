@@ -31,15 +31,13 @@ def _pictures() -> dict[str, list[Path]]:
 def tracked() -> Iterator[Row]:
     site = site_of(1000)
     for who, pictures in _pictures().items():
-        ours, peer, tracking = medians(
+        ours, tracking = medians(
             pictures,
             lambda path: ask("ours", "tracked_verdict", site, path),
-            lambda path: ask("peer", "tracked_verdict", site, path),
             lambda path: ask("peer", "tracking", path),
         )
         work = f"Tracked frame to verdict, 1,000 hands, {who}"
-        yield Row(work, ours, "ms", 0.5, ("peer", peer))
-        yield Row(work, ours, "ms", 2, ("MediaPipe's tracking", tracking))
+        yield Row(work, ours, "ms", 1, ("MediaPipe's tracking", tracking))
 
 
 def growth() -> Iterator[Row]:
@@ -70,22 +68,20 @@ def shortlist() -> Iterator[Row]:
 
 
 def still() -> Iterator[Row]:
-    ours, finding, from_file = medians(
+    ours, from_file = medians(
         [path for pictures in _pictures().values() for path in pictures],
         lambda path: ask("ours", "still", site_of(1000), path),
         lambda path: ask("peer", "still", path),
-        lambda path: ask("peer", "still_from_file", path),
     )
     work = "Still picture, file to verdict, 1,000 hands"
-    yield Row(work, ours, "ms", 2, ("MediaPipe, given the pixels,", finding))
-    yield Row(work, ours, "ms", 2, ("MediaPipe, given the file,", from_file))
+    yield Row(work, ours, "ms", 1.2, ("MediaPipe, given the file,", from_file))
 
 
 def _watch(video: Path, admits: bool) -> list[float]:
     return medians(
         [video] * ROUNDS,
         lambda path: ask("ours", "watch", site_of(1000), path, admits),
-        lambda path: ask("peer", "watch", site_of(1000), path),
+        lambda path: ask("peer", "watch", path),
     )
 
 
@@ -95,7 +91,7 @@ def walk_up() -> Iterator[Row]:
         clips["real, 10 s"] = REAL_HANDS / "videos" / "back-bending-fingers.mp4"
     for name, video in clips.items():
         ours, peer = _watch(video, admits=True)
-        yield Row(f"CPU for a walk-up, {name}", ours, "ms", 0.5, ("peer", peer))
+        yield Row(f"CPU for a walk-up, {name}", ours, "ms", 0.5, ("MediaPipe's tracking", peer))
 
 
 def idle() -> Iterator[Row]:

@@ -7,29 +7,36 @@ import statistics
 import subprocess
 import sys
 from collections.abc import Callable, Iterable
+from ctypes.util import find_library
 from functools import cache
 from pathlib import Path
 
 from benchmarks.speed.cache import ROOT
 
 PEER = ROOT / "build" / "peer"
-PEER_PACKAGES = ("mediapipe==0.10.21", "scikit-image", "scikit-learn")
+PEER_PACKAGES = ("mediapipe==1.5.0", "scikit-image")
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+# MediaPipe and the OpenCV that it brings load these, though nothing here draws.
+PEER_LIBRARIES = {"EGL": "libegl1", "GLESv2": "libgles2", "GL": "libgl1"}
+
+
+def check_machine() -> None:
+    """Before anything slow is made."""
+    if sys.platform != "linux":
+        sys.exit("the benchmarks need Linux, to pin each side to one core")
+    if lacking := [package for name, package in PEER_LIBRARIES.items() if not find_library(name)]:
+        sys.exit(f"MediaPipe needs system libraries: sudo apt install {' '.join(lacking)}")
 
 
 def _peer_python() -> Path:
-    python, installed = PEER / "bin" / "python", PEER / "installed"
-    if not installed.exists():
-        sys.exit("mediapipe 0.10.21 has no wheel for this Python; use 3.11 or 3.12")
-        print(f"making {PEER.relative_to(ROOT)}", file=sys.stderr)
-        subprocess.run([sys.executable, "-m", "venv", "--clear", PEER], check=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", *PEER_PACKAGES], check=True)
-        installed.touch()
-    return python
+    uv = [sys.executable, "-m", "uv", "--quiet"]
+    subprocess.run([*uv, "venv", "--allow-existing", "--python", sys.executable, PEER], check=True)
+    subprocess.run([*uv, "pip", "install", "--python", PEER, *PEER_PACKAGES], check=True)
+    return PEER / "bin" / "python"
 
 
 @cache
-def _worker(side: str) -> "subprocess.Popen[str]":
+def _worker(side: str) -> subprocess.Popen[str]:
     python = _peer_python() if side == "peer" else sys.executable
     with _log_of(side).open("w") as log:
         worker = subprocess.Popen(

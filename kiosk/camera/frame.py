@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from kiosk.errors import KioskError
 
 Image = NDArray[np.uint8]
+type Points = NDArray[np.floating]  # (n, 2): x and y in a frame's pixels
 Fault = Literal["missing", "busy", "forbidden", "unusable", "unplugged", "hung", "repeating"]
 
 
@@ -34,6 +35,15 @@ class Source(ABC):
 
         Frames in the gap are not converted, which saves CPU. None is the end of a video file.
         """
+
+    def expose_for(self, frame: Frame, skin: Points | None, hold: bool = False) -> bool:
+        """Set the exposure by the points of `frame` that lie on the hand, or None with no hand.
+
+        Call it for every frame read. With `hold`, the hand is exposed first, and exposure and
+        white balance then stay still until a call without it. Returns whether the exposure has
+        settled, which a source that has no control of it always has.
+        """
+        return True
 
     @abstractmethod
     def close(self) -> None: ...

@@ -3,7 +3,8 @@
 import io
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Annotated, Any, ClassVar
 
 import msgspec
@@ -51,6 +52,15 @@ Version = Annotated[
     bool,
     typer.Option("--version", callback=_print_version, is_eager=True, help="Show the release."),
 ]
+
+
+@contextmanager
+def as_wrong_usage() -> Iterator[None]:
+    """Report a fault in an option's value as wrong usage, which exits 2."""
+    try:
+        yield
+    except KioskError as error:
+        raise typer.BadParameter(str(error)) from error
 
 
 def printable(text: str) -> str:

@@ -1,40 +1,30 @@
 """Run the door, and act on it."""
 
-import re
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kiosk.command_line import new_app, printable
+from kiosk.command_line import as_wrong_usage, new_app, printable
 from kiosk.config import load_config
 from kiosk.names import encodable
+from kiosk.times import parse_length, parse_moment
 
 if TYPE_CHECKING:
     from kiosk.control import AnyAction
 
 app = new_app("Run the door, and act on it.")
 
-UNIT_SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600}
+
+def _seconds(text: str) -> float:
+    with as_wrong_usage():
+        return parse_length(text).total_seconds()
 
 
-def parse_length(text: str) -> float:
-    found = re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?(s|m|min|h)", text.strip().lower())
-    if not found or not float(found[1]):
-        raise typer.BadParameter("give a length such as 45s, 10m or 2h")
-    return float(found[1]) * UNIT_SECONDS[found[2]]
-
-
-def parse_end(text: str) -> datetime:
+def _end(text: str) -> datetime:
     """A bare time is today's: one that has passed is refused, and not taken for tomorrow's."""
-    text = text.strip()
-    if re.fullmatch(r"\d\d?:\d\d(:\d\d)?", text):
-        hour, _, rest = text.partition(":")
-        text = f"{datetime.now().astimezone():%Y-%m-%d}T{int(hour):02}:{rest}"
-    try:
-        return datetime.fromisoformat(text).astimezone()
-    except (ValueError, OverflowError) as error:
-        raise typer.BadParameter("give a time such as 17:30, or 2027-03-01T06:00") from error
+    with as_wrong_usage():
+        return parse_moment(text, datetime.now(UTC))
 
 
 def _act(context: typer.Context, action: "AnyAction") -> None:
@@ -61,11 +51,11 @@ def unlock(
     context: typer.Context,
     until: Annotated[
         datetime | None,
-        typer.Option(parser=parse_end, metavar="TIME", help="Stay unlocked until then."),
+        typer.Option(parser=_end, metavar="TIME", help="Stay unlocked until then."),
     ] = None,
     seconds: Annotated[
         float | None,
-        typer.Option("--for", parser=parse_length, metavar="LENGTH", help="Such as 45s or 2h."),
+        typer.Option("--for", parser=_seconds, metavar="LENGTH", help="Such as 45s or 2h."),
     ] = None,
     end: Annotated[
         bool, typer.Option("--end", help="Lock now, even in opening hours. Not a lockdown.")

@@ -8,10 +8,11 @@ from typing import Annotated, Any, get_args
 import msgspec
 import typer
 
-from kiosk.command_line import print_json
+from kiosk.command_line import as_wrong_usage, print_json
 from kiosk.config import load_config
 from kiosk.events.record import Event, EventQuery, Kind
 from kiosk.names import encodable
+from kiosk.times import parse_moment
 
 app = typer.Typer()
 
@@ -20,12 +21,8 @@ MOST_EVENTS = 10_000_000
 
 
 def _moment(text: str) -> datetime:
-    from kiosk.diagnostics.events.moments import parse_past
-
-    try:
-        return parse_past(text, datetime.now(UTC))
-    except ValueError as error:
-        raise typer.BadParameter(str(error)) from error
+    with as_wrong_usage():
+        return parse_moment(text, datetime.now(UTC), past=True)
 
 
 def _kinds(texts: list[str]) -> tuple[Kind, ...]:

@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kiosk.diagnostics.events.moments import parse_past
 from kiosk.diagnostics.events.summary import start_of_bad_run, summarise
 from kiosk.diagnostics.events.text import summary_lines
 from kiosk.events.record import Event
@@ -119,27 +118,3 @@ def test_a_fault_that_came_back_after_a_restart_shows_its_latest_cause():
     missing, busy = ({"kind": "fault", "reason": "camera", "detail": d} for d in ("gone", "busy"))
     (fault,) = summarise(log(missing, {"kind": "started"}, busy)).open_faults
     assert (fault.time, fault.detail) == (START, "busy")
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("2h", "2027-01-04 06:00"),
-        (" 90 M", "2027-01-04 06:30"),
-        ("Today", "2027-01-04 00:00"),
-        ("yesterday", "2027-01-03 00:00"),
-        ("7:15", "2027-01-04 07:15"),
-        ("23:00", "2027-01-03 23:00"),
-        ("2026-12-31", "2026-12-31 00:00"),
-        ("2026-12-31 18:05", "2026-12-31 18:05"),
-    ],
-)
-def test_a_past_moment_is_read_as_people_type_it(text, expected):
-    now = datetime(2027, 1, 4, 8).astimezone()
-    assert parse_past(text, now) == datetime.fromisoformat(expected).astimezone()
-
-
-@pytest.mark.parametrize("text", ["01/02/2027", "25:00", "9" * 30 + "d", "", "soon"])
-def test_an_unclear_moment_gets_the_spellings_that_work(text):
-    with pytest.raises(ValueError, match="write 2h"):
-        parse_past(text, START)

@@ -1,5 +1,3 @@
-from datetime import UTC, date, datetime
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,46 +8,8 @@ from kiosk.names import name_key
 from kiosk.spreadsheet import guard_cell, unguard_cell
 from kiosk_admin.site import fields
 from kiosk_admin.site.access.schedules import format_windows, parse_windows
-from kiosk_admin.site.dates import parse_date, parse_moment
 from kiosk_admin.site.named import clean_name
 from kiosk_admin.site.timezones import find_timezone
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "2031-03-14", "2031/3/14", "20310314", "14/03/2031", "3/14/2031", "14.03.2031", "14.3.31",
-        "3/14/31", "14 March 2031", "14-Mar-31", "Mar 14th, 2031", "Friday, March 14, 2031",
-        "2031-03-14 00:00:00", "2031-03-14T23:59:59", "3/14/2031 12:00:00 AM", "２０３１-03-14",
-    ],
-)  # fmt: skip
-def test_a_date_is_read_however_it_is_spelt(text):
-    assert parse_date(text) == date(2031, 3, 14)
-
-
-@pytest.mark.parametrize("text", ["03/04/2031", "3.4.31", "28-03-31"])
-def test_a_date_with_two_readings_is_refused(text):
-    with pytest.raises(KioskError, match="ambiguous"):
-        parse_date(text)
-
-
-@pytest.mark.parametrize(
-    "text", ["2031-02-30", "2031-14-03", "March 2031", "47972", "2031-03-14 17:00", "1/1/203", "?"]
-)
-def test_what_is_not_one_whole_day_is_refused(text):
-    with pytest.raises(KioskError, match="not a whole day's date"):
-        parse_date(text)
-
-
-@given(
-    st.dates(date(2000, 1, 1), date(2068, 12, 31)),
-    st.sampled_from(["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%m/%d/%y", "%y-%m-%d", "%d %b %Y"]),
-)
-def test_a_date_is_never_misread(day, spelling):
-    try:
-        assert parse_date(day.strftime(spelling)) == day
-    except KioskError as error:
-        assert str(day) in str(error)
 
 
 @pytest.mark.parametrize(
@@ -134,7 +94,3 @@ def test_a_time_zone_must_be_one_that_every_door_knows():
 def test_a_city_alone_gets_its_time_zone_suggested():
     with pytest.raises(KioskError, match="did you mean 'Europe/London'"):
         find_timezone("london")
-
-
-def test_an_hour_needs_no_leading_zero():
-    assert parse_moment("2031-05-19 9:05", UTC) == datetime(2031, 5, 19, 9, 5, tzinfo=UTC)

@@ -55,14 +55,14 @@ def enroll(
     if not consent.strip():
         context.fail("--consent must say how consent was given")
 
+    from kiosk.times import parse_date
     from kiosk_admin.enrolment.enrol import Terms, enrol_at_camera, enrol_files
     from kiosk_admin.enrolment.folders import applicant_with, applicants_in
     from kiosk_admin.enrolment.progress import with_progress
-    from kiosk_admin.site.dates import parse_date
 
-    until = parse_date(consent_until) if consent_until is not None else None
-    terms = Terms(consent, until, replace, replace_hand or ())
     with opened(context) as site:
+        until = None if consent_until is None else parse_date(consent_until, site.today())
+        terms = Terms(consent, until, replace, replace_hand or ())
         if folder:
             applicants, strays = applicants_in(folder)
             outcome = enrol_files(site, applicants, terms, with_progress)

@@ -59,8 +59,8 @@ def add_holiday(
     """
     from kiosk_admin.site.access import schedules
 
-    days = schedules.parse_run_of_days(day, last_day or day)
     with changing(context) as site:
+        days = schedules.parse_run_of_days(day, last_day or day, site.today())
         schedules.add_holidays(site, days, name)
     say_changed(f"Holiday from {days[0]} to {days[-1]}.")
 
@@ -73,7 +73,7 @@ def remove_holiday(context: typer.Context, day: str, last_day: LastDay = None) -
     """
     from kiosk_admin.site.access import schedules
 
-    days = schedules.parse_run_of_days(day, last_day or day)
     with changing(context) as site:
+        days = schedules.parse_run_of_days(day, last_day or day, site.today())
         schedules.remove_holidays(site, days)
     say_changed(f"No holiday from {days[0]} to {days[-1]}.")

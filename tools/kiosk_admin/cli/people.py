@@ -149,7 +149,9 @@ def set_details(
         raise typer.BadParameter('a detail is empty; the word "none" clears one')
     with changing(context) as site:
         person = get_unrevoked(site, add_person(site, name) if adding else name)
-        changes = apply_details(site, person.id, parse_details(texts, site.setting("pin_salt")))
+        changes = apply_details(
+            site, person.id, parse_details(texts, site.setting("pin_salt"), site.today())
+        )
     say_changed(f"{person.name}: {'; '.join(['added'] * adding + changes) or 'no change'}.")
 
 

@@ -34,12 +34,12 @@ def renew(
 
     Example: kiosk-admin consent renew "Ada Byron" "signed form 17" --until 2031-12-31
     """
-    from kiosk_admin.site.dates import parse_date
+    from kiosk.times import parse_date
     from kiosk_admin.site.named import is_none
     from kiosk_admin.site.people import get_unrevoked, record_consent
 
-    last_day = None if is_none(until) else parse_date(until)
     with changing(context) as site:
+        last_day = None if is_none(until) else parse_date(until, site.today())
         person = get_unrevoked(site, name)
         record_consent(site, person.id, text, last_day)
     say_changed(f"{person.name} consents until {last_day or 'further notice'}.")

@@ -7,9 +7,9 @@ from typing import Any, TypedDict, cast
 from kiosk.access.pins import hash_pin
 from kiosk.errors import KioskError
 from kiosk.names import name_key
+from kiosk.times import ORDERS, parse_date
 from kiosk_admin.site import fields
 from kiosk_admin.site.barred import free_card, is_barred_card, is_barred_pin
-from kiosk_admin.site.dates import ORDERS, parse_date
 from kiosk_admin.site.named import GROUPS, NONE, is_none, split_names
 from kiosk_admin.site.people import PersonRecord, person_by_id, update_person
 from kiosk_admin.site.store import Site
@@ -31,7 +31,10 @@ LISTS = ("groups", "cards")
 
 
 def parse_details(
-    texts: Mapping[str, str | None], pin_salt: bytes, date_orders: Collection[str] = ORDERS
+    texts: Mapping[str, str | None],
+    pin_salt: bytes,
+    today: date,
+    date_orders: Collection[str] = ORDERS,
 ) -> Details:
     """Read details as typed, keyed as in `Details` but for "pin". The word "none" clears one.
 
@@ -40,8 +43,8 @@ def parse_details(
     parsers: dict[str, Callable[[str], Any]] = {
         "staff_number": fields.parse_staff_number,
         "groups": lambda text: tuple(split_names(text)),
-        "valid_from": lambda text: parse_date(text, date_orders),
-        "valid_until": lambda text: parse_date(text, date_orders),
+        "valid_from": lambda text: parse_date(text, today, date_orders),
+        "valid_until": lambda text: parse_date(text, today, date_orders),
         "cards": lambda text: tuple(map(fields.parse_card, fields.split_cards(text))),
         "pin": lambda text: hash_pin(fields.parse_pin(text), pin_salt),
         "unlock_seconds": fields.parse_unlock_seconds,

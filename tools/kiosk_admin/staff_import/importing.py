@@ -39,7 +39,7 @@ def import_staff_list(
 ) -> Outcome:
     try:
         sheet = read_sheet(path, encoding)
-        entries = read_entries(sheet.rows, site.setting("pin_salt"), date_order)
+        entries = read_entries(sheet.rows, site.setting("pin_salt"), site.today(), date_order)
         if suspend_missing and not entries:
             raise KioskError("the list is empty, so --suspend-missing would suspend everyone")
         with site.transaction(keep=not dry_run):

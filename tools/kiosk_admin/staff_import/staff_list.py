@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import date
 
 from kiosk.errors import KioskError
 from kiosk.names import name_key
-from kiosk_admin.site.dates import AmbiguousDate, common_orders
+from kiosk.times import AmbiguousDate, common_orders
 from kiosk_admin.site.details import Details, parse_details
 from kiosk_admin.site.fields import split_cards, staff_key
 from kiosk_admin.site.named import clean_name, is_none
@@ -57,7 +58,9 @@ class Faults:
             raise KioskError("\n  ".join(lines))
 
 
-def read_entries(rows: list[Row], pin_salt: bytes, date_order: str | None) -> list[Entry]:
+def read_entries(
+    rows: list[Row], pin_salt: bytes, today: date, date_order: str | None
+) -> list[Entry]:
     _refuse_half_names(rows)
     dates = (row.cells.get(field, "") for row in rows for field in ("valid_from", "valid_until"))
     orders = [date_order] if date_order else common_orders(dates)
@@ -65,7 +68,7 @@ def read_entries(rows: list[Row], pin_salt: bytes, date_order: str | None) -> li
 
     def read(row: Row) -> Entry | None:
         with faults.on_line(row.line):
-            return _entry(row, pin_salt, orders)
+            return _entry(row, pin_salt, today, orders)
         return None
 
     with ThreadPoolExecutor() as pool:  # hashing PINs takes most of the time, and uses every core
@@ -99,13 +102,13 @@ def _refuse_half_names(rows: list[Row]) -> None:
             )
 
 
-def _entry(row: Row, pin_salt: bytes, date_orders: Collection[str]) -> Entry:
+def _entry(row: Row, pin_salt: bytes, today: date, date_orders: Collection[str]) -> Entry:
     cells = dict(row.cells)
     if facility := cells.get("facility"):
         cards = split_cards(cells.get("cards", ""))
         if cards and not is_none(cards[0]):
             cells["cards"] = ";".join(f"{facility}:{card.strip()}" for card in cards)
-    details = parse_details(cells, pin_salt, date_orders)
+    details = parse_details(cells, pin_salt, today, date_orders)
     suspended = _suspends(cells.get("status", ""))
     return Entry(row.line, clean_name(cells["name"]), details, suspended)
 

@@ -6,8 +6,8 @@ from datetime import datetime
 import msgspec
 
 from kiosk.access.policy import Factor, decide, in_opening_hours
+from kiosk.times import parse_moment
 from kiosk_admin.site.access.rules import site_rules
-from kiosk_admin.site.dates import parse_moment
 from kiosk_admin.site.named import DOORS
 from kiosk_admin.site.people import get_person
 from kiosk_admin.site.store import Site
@@ -35,7 +35,9 @@ def ask(
     with site.transaction(write=False):
         person, rules = get_person(site, name), site_rules(site)
         door = None if door is None else DOORS.spelling(site, door)
-        time = datetime.now(site.timezone) if at is None else parse_moment(at, site.timezone)
+        time = datetime.now(site.timezone)
+        if at is not None:
+            time = parse_moment(at, time, site.timezone, needs_time=True)
     now = time if trusted_clock else None
     decision = decide(rules, person.id, door, now, msgspec.convert(shown, list[Factor]))
     has = {"hand": person.hand_ids, "card": person.cards, "pin": person.pin_hash}

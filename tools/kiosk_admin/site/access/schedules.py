@@ -4,12 +4,12 @@ import calendar
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import date, timedelta
 
 from kiosk.access.rules import HOLIDAY, MINUTES_PER_DAY, Window
 from kiosk.errors import KioskError
 from kiosk.names import name_key
-from kiosk_admin.site.dates import parse_date
+from kiosk.times import parse_date
 from kiosk_admin.site.named import SCHEDULES, clean_name
 from kiosk_admin.site.store import Site
 
@@ -98,8 +98,8 @@ def remove_schedule(site: Site, name: str) -> None:
         SCHEDULES.remove(site, name)
 
 
-def parse_run_of_days(first_day: str, last_day: str) -> list[str]:
-    first, last = parse_date(first_day), parse_date(last_day)
+def parse_run_of_days(first_day: str, last_day: str, today: date) -> list[str]:
+    first, last = parse_date(first_day, today), parse_date(last_day, today)
     if not 0 <= (last - first).days < MAX_HOLIDAY_DAYS:
         raise KioskError(f"{first} to {last} is not a run of 1 to {MAX_HOLIDAY_DAYS} days")
     return [str(first + timedelta(days=step)) for step in range((last - first).days + 1)]

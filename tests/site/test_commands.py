@@ -43,10 +43,17 @@ def give_hand(site, name, content=b"crop"):
     return hand_id
 
 
-def test_a_new_person_may_use_every_door_at_any_time(run, why):
+def test_on_a_site_with_no_groups_a_new_person_may_use_every_door_at_any_time(run):
+    run("door add vault")
     run("add Ben")
     for words in "", "--door vault", "--untrusted-clock":
-        assert why(f"Ben {words}", allowed=True) == "allowed"
+        assert json.loads(run(f"check --json Ben {words}"))["reason"] == "allowed"
+
+
+def test_on_a_site_with_groups_a_new_person_may_use_no_door(run, why):
+    run("add Ben")
+    for words in "", "--door front", "--door vault":
+        assert why(f"Ben {words} {MONDAY_NIGHT}") == "no_right_to_door"
 
 
 def test_joining_a_group_limits_a_person_to_its_doors_and_hours(why):
@@ -105,7 +112,7 @@ def test_a_mistaken_command_names_the_cause_and_changes_nothing(site, run, why, 
 
 
 def test_allowing_the_same_doors_again_narrows_the_hours(run, why):
-    run("add Ben")
+    run("add Ben --groups default")
     run("allow default --every-door --schedule nights")
     assert why(f"Ben {MONDAY_NOON}") == "outside_schedule"
 
@@ -132,7 +139,7 @@ def test_a_time_that_daylight_saving_skips_is_checked_as_the_real_one(run, why):
 
 
 def test_suspension_can_be_lifted_and_revocation_cannot(run, why):
-    run("add Ben")
+    run("add Ben --groups default")
     run("suspend ben")
     assert why("Ben") == "suspended"
     run("resume Ben")
@@ -153,7 +160,7 @@ def test_a_new_person_with_an_old_name_inherits_nothing(site, run, why, leaving)
     run("add ADA")
     new = get_person(site, "Ada")
     assert new.id != old.id
-    assert (new.groups, new.cards, new.hand_ids) == (("default",), (), ())
+    assert (new.groups, new.cards, new.hand_ids) == ((), (), ())
 
 
 def test_erasing_a_shared_name_asks_which_person_is_meant(site, run):
@@ -197,7 +204,7 @@ def test_a_card_and_a_generated_pin_work_until_they_are_removed(site, run):
 
 
 def test_consent_expires_and_can_be_renewed(run, why):
-    run("add Ben")
+    run("add Ben --groups default")
     run("consent renew Ben form --until 2020-01-01")
     assert why("Ben") == "consent_expired"
     assert "consent expired" in run("list --group default")

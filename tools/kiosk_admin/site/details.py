@@ -10,8 +10,8 @@ from kiosk.names import name_key
 from kiosk.times import ORDERS, parse_date
 from kiosk_admin.site import fields
 from kiosk_admin.site.barred import free_card, is_barred_card, is_barred_pin
-from kiosk_admin.site.named import GROUPS, NONE, is_none, split_names
-from kiosk_admin.site.people import PersonRecord, person_by_id, update_person
+from kiosk_admin.site.named import NONE, is_none, split_names
+from kiosk_admin.site.people import PersonRecord, person_by_id, set_groups, update_person
 from kiosk_admin.site.store import Site
 
 
@@ -124,12 +124,6 @@ def _set_staff_number(site: Site, person_id: str, number: str | None) -> None:
     update_person(site, person_id, staff_number=number, staff_key=key)
 
 
-def _set_groups(site: Site, person_id: str, groups: tuple[str, ...]) -> None:
-    site.db.execute("DELETE FROM group_members WHERE person_id = ?", (person_id,))
-    for group_id in {GROUPS.id_of(site, group) for group in groups}:
-        site.db.execute("INSERT INTO group_members VALUES (?, ?)", (person_id, group_id))
-
-
 def _set_cards(site: Site, person_id: str, cards: tuple[int, ...]) -> None:
     site.db.execute("DELETE FROM cards WHERE person_id = ?", (person_id,))
     for card in set(cards):
@@ -151,7 +145,7 @@ def _set_pin(site: Site, person_id: str, pin_hash: bytes | None) -> None:
 
 _SETTERS: dict[str, Callable[[Site, str, Any], None]] = {
     "staff_number": _set_staff_number,
-    "groups": _set_groups,
+    "groups": set_groups,
     "cards": _set_cards,
     "pin_hash": _set_pin,
 }

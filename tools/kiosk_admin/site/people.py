@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections import defaultdict
+from collections.abc import Iterable
 from datetime import date
 from typing import Any, Literal
 
@@ -10,7 +11,7 @@ import msgspec
 
 from kiosk.errors import KioskError
 from kiosk.names import name_key
-from kiosk_admin.site.named import DEFAULT_GROUP_ID, clean_name, not_found
+from kiosk_admin.site.named import DEFAULT_GROUP_ID, GROUPS, clean_name, not_found
 from kiosk_admin.site.store import Site
 
 MAX_CONSENT_LENGTH = 2000
@@ -88,8 +89,17 @@ def get_unrevoked(site: Site, name_or_id: str) -> PersonRecord:
     return person
 
 
-def add_person(site: Site, name: str) -> str:
-    """Add someone to the default group, and return their id."""
+def newcomer_groups(site: Site) -> tuple[str, ...]:
+    """The groups of a new person for whom none are named.
+
+    The default group opens every door, so only a site with no groups of its own hands it out.
+    """
+    groups = GROUPS.names(site)
+    return (groups[DEFAULT_GROUP_ID],) if len(groups) == 1 else ()
+
+
+def add_person(site: Site, name: str, groups: Iterable[str] | None = None) -> str:
+    """Add someone, by default to the `newcomer_groups`, and return their id."""
     person_id = secrets.token_hex(8)
     with site.transaction():
         _refuse_taken_name(site, name, person_id)
@@ -97,8 +107,14 @@ def add_person(site: Site, name: str) -> str:
             "INSERT INTO people (id, name, name_key, added_at) VALUES (?, ?, ?, ?)",
             (person_id, clean_name(name), name_key(name), time.time()),
         )
-        site.db.execute("INSERT INTO group_members VALUES (?, ?)", (person_id, DEFAULT_GROUP_ID))
+        set_groups(site, person_id, newcomer_groups(site) if groups is None else groups)
     return person_id
+
+
+def set_groups(site: Site, person_id: str, groups: Iterable[str]) -> None:
+    site.db.execute("DELETE FROM group_members WHERE person_id = ?", (person_id,))
+    for group_id in {GROUPS.id_of(site, group) for group in groups}:
+        site.db.execute("INSERT INTO group_members VALUES (?, ?)", (person_id, group_id))
 
 
 def rename_person(site: Site, person_id: str, name: str) -> None:

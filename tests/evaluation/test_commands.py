@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+from importlib.metadata import version
 
 import cv2
 import numpy as np
@@ -104,12 +105,31 @@ def test_saved_scores_and_the_saved_graph_can_be_used_again(crops, tmp_path):
     assert Ranker((tmp_path / "s.onnx").read_bytes()).project(np.ones((1, 1, 180))).any()
 
 
+def test_a_result_says_what_it_rests_on_and_marks_a_rate_that_it_cannot_measure(crops, tmp_path):
+    words = "--crops --fuse --enroll 1 --finger ring --finger index --edges none"
+    command = "evaluate", crops, "--method", "msalbp-fcfnn", *words.split()
+    text = run(*command, "--report", tmp_path / "r.html")
+
+    for shown in text, (tmp_path / "r.html").read_text():
+        assert f"msalbp-fcfnn on {crops.name} with {words}" in shown
+        assert f"hand-kiosk {version('hand-kiosk')}, with the first 1 of each" in shown
+        assert "5 people" in shown
+        assert "15 genuine and 60 impostor comparisons" in shown
+        assert shown.count("not measurable") == 2
+    assert evaluate(crops, "bsif-lda", "--crops")["not_measurable"] == ["vr_at_01pct_far"]
+
+
 def test_the_report_stands_alone_and_keeps_names_as_text(crops, tmp_path):
     folder = shutil.copytree(crops, tmp_path / "R&D")
     run("evaluate", folder, "--method", "bsif-lda", "--crops", "--report", tmp_path / "r.html")
     page = (tmp_path / "r.html").read_text()
 
-    assert re.findall('alt="(.*?)"', page) == ["ROC", "DET", "CMC", "Score histograms"]
+    assert re.findall('alt="(.*?)"', page) == [
+        "Receiver operating characteristic (ROC)",
+        "Detection error trade-off (DET)",
+        "Cumulative match characteristic (CMC)",
+        "Score histograms",
+    ]
     assert set(re.findall('(?:src|href)="(.{5})', page)) == {"data:"}
     assert "R&amp;D" in page
 

@@ -1,13 +1,15 @@
 """Measure the papers' methods and the door."""
 
+import copy
 import math
+from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from kiosk.command_line import print_json
+from kiosk.command_line import print_json, printable
 from kiosk_admin.cli.site_access import Json, output_option, say
 
 app = typer.Typer()
@@ -53,11 +55,20 @@ OPTIONS_OF = {
 }
 
 
-def _refuse_idle_options(context: typer.Context, method: Method) -> None:
-    for name in sorted(set().union(*OPTIONS_OF.values()) - OPTIONS_OF[method]):
+def _given_options(context: typer.Context, names: set[str]) -> Iterator[str]:
+    """Those of these options that the command line gives, as they would be typed again."""
+    for option in context.command.params:
+        name = str(option.name)
         source = context.get_parameter_source(name)
-        if source and source.name == "COMMANDLINE":
-            context.fail(f"--{name.replace('_', '-')} does not apply to --method {method}")
+        if name in names and source and source.name == "COMMANDLINE":
+            given = context.params[name]
+            for value in given if isinstance(given, list | tuple) else [given]:
+                yield printable(option.opts[0] if value is True else f"{option.opts[0]} {value}")
+
+
+def _refuse_idle_options(context: typer.Context, method: Method) -> None:
+    for option in _given_options(context, set().union(*OPTIONS_OF.values()) - OPTIONS_OF[method]):
+        context.fail(f"{option} does not apply to --method {method}")
 
 
 def _parse_losses(context: typer.Context, losses: list[str]) -> dict[str, float]:
@@ -139,6 +150,8 @@ def evaluate(
         }[method]
         chosen = run.PaperMethod(describe, scorer, finger or (), region or (), losses)
         result = run.evaluate_paper(dataset, shows, method, chosen, with_progress)
+    options = _given_options(context, {"crops", "fuse", "enrol", "naming", *OPTIONS_OF[method]})
+    result = copy.replace(result, options=list(options))
 
     if as_json:
         print_json(result.summary())

@@ -54,6 +54,7 @@ class Dataset:
     enrolled: list[Sample]
     probes: list[Sample]
     skipped: list[Refusal]
+    split: str
 
 
 def refuse(path: Path, reason: str) -> Refusal:
@@ -93,7 +94,8 @@ def read_dataset(
         middle = enrol or (len(samples) + 1) // 2
         enrolled += samples[:middle]
         probes += samples[middle:]
-    return Dataset(printable(folder.resolve().name), naming, enrolled, probes, skipped)
+    split = f"the first {enrol or 'half'} of each identity's pictures enrolled, the rest as probes"
+    return Dataset(printable(folder.resolve().name), naming, enrolled, probes, skipped, split)
 
 
 def _list_files(folder: Path) -> list[Path]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from kiosk_admin.enrolment.progress import Track
 from kiosk_admin.evaluation.datasets import ONE_FINGER, Dataset
 from kiosk_admin.evaluation.door import Stages, Verdicts, judge, read_template, score_door
 from kiosk_admin.evaluation.methods import Bsif, choose_regions, describe_all
-from kiosk_admin.evaluation.metrics import Estimate, Scores, estimates
+from kiosk_admin.evaluation.metrics import Estimate, Scores, estimates, not_measurable
 from kiosk_admin.evaluation.reading import Cuts, Readings, Shows, cut_sample, read_all
 from kiosk_admin.training.scorer import Scorer
 
@@ -37,6 +38,24 @@ class Result:
     scores: Scores
     export: Callable[[], bytes]  # the scorer, as ONNX
     verdicts: Verdicts | None = None
+    options: Sequence[str] = ()  # those given on the command line
+
+    @property
+    def title(self) -> str:
+        options = f" with {' '.join(self.options)}" if self.options else ""
+        return f"{self.method} on {self.dataset.name}{options}"
+
+    @property
+    def release(self) -> str:
+        return version("hand-kiosk")
+
+    @property
+    def people(self) -> int:
+        return len({sample.person for sample, _ in self.readings.enrolled})
+
+    @property
+    def not_measurable(self) -> list[str]:
+        return not_measurable(self.scores.impostor.size)
 
     @cached_property
     def estimates(self) -> dict[str, Estimate]:
@@ -48,6 +67,13 @@ class Result:
             "method": self.method,
             **{name: estimate.value for name, estimate in self.estimates.items()},
             "intervals": {name: estimate[1:] for name, estimate in self.estimates.items()},
+            "not_measurable": self.not_measurable,
+            "options": self.options,
+            "release": self.release,
+            "split": self.dataset.split,
+            "people": self.people,
+            "genuine_comparisons": self.scores.genuine.size,
+            "impostor_comparisons": self.scores.impostor.size,
             "naming": self.dataset.naming,
             "identities": len(self.readings.identities),
             "enrolled": len(self.readings.enrolled),

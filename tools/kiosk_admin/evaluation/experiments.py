@@ -17,7 +17,7 @@ from kiosk_admin.evaluation.datasets import Region, read_dataset
 from kiosk_admin.evaluation.door import Stages, score_door
 from kiosk_admin.evaluation.evaluate import read_cuts, read_templates, what_it_shows
 from kiosk_admin.evaluation.methods import Bsif, Features, Msalbp, choose_regions, describe_all
-from kiosk_admin.evaluation.metrics import rates
+from kiosk_admin.evaluation.metrics import not_measurable, rates
 from kiosk_admin.evaluation.reading import Cuts, Readings
 from kiosk_admin.training.classifiers import RULES
 from kiosk_admin.training.filters import choose_filters
@@ -43,10 +43,13 @@ class Table:
     rows: dict[str, Row]
     probes: int
     unusable: int
+    not_measurable: list[str]
 
     @classmethod
     def of(cls, title: str, rows: dict[str, Row], readings: Readings[object]) -> "Table":
-        return cls(title, rows, len(readings.probes), len(readings.unusable))
+        probes = len(readings.probes)
+        too_few = not_measurable(probes * (len(readings.identities) - 1))
+        return cls(title, rows, probes, len(readings.unusable), too_few)
 
 
 @dataclass(frozen=True)

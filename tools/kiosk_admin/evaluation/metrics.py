@@ -12,12 +12,14 @@ Array = NDArray[Any]
 
 RESAMPLES = 500
 LABELS = {
-    "eer": "EER",
-    "rank1": "Rank-1",
+    "eer": "Equal error rate (EER)",
+    "rank1": "Identified first (rank-1)",
     "vr_at_1pct_far": "Verified at 1% false accepts",
     "vr_at_01pct_far": "Verified at 0.1% false accepts",
     "missed_at_no_stranger": "Missed with no stranger admitted",
 }
+# With fewer impostor comparisons than this, a single false accept is already over the rate.
+COMPARISONS_NEEDED = {"vr_at_1pct_far": 100, "vr_at_01pct_far": 1000}
 
 
 @dataclass(frozen=True)
@@ -48,9 +50,21 @@ class Scores:
         return 1 + (self.impostor >= self.genuine[:, None]).sum(axis=1)
 
     @cached_property
+    def thresholds(self) -> Array:
+        return np.concatenate([np.unique(self.table), [np.inf]])
+
+    @cached_property
     def curves(self) -> tuple[Array, Array]:
-        """The false accept and false reject rates, 0 to 1, at every threshold in rising order."""
-        thresholds = np.concatenate([np.unique(self.table), [np.inf]])
+        """The false accept and false reject rates at every threshold, in rising order."""
+        return self.errors_at(self.thresholds)
+
+    @property
+    def equal_error_threshold(self) -> float:
+        accepts, rejects = self.curves
+        return float(self.thresholds[np.abs(accepts - rejects)[:-1].argmin()])
+
+    def errors_at(self, thresholds: Array) -> tuple[Array, Array]:
+        """The false accept and false reject rates, from 0 to 1."""
         accepted = self.impostor.size - _below(self.impostor, thresholds)
         return accepted / self.impostor.size, _below(self.genuine, thresholds) / len(self.genuine)
 
@@ -66,6 +80,10 @@ def equal_error_rate(false_accepts: Array, false_rejects: Array) -> float:
     after = int(np.argmax(false_accepts <= false_rejects))
     before = after if false_accepts[after] == false_rejects[after] else max(after - 1, 0)
     return float(min(false_accepts[at] + false_rejects[at] for at in (before, after)) / 2)
+
+
+def not_measurable(impostor_comparisons: int) -> list[str]:
+    return [name for name, needed in COMPARISONS_NEEDED.items() if impostor_comparisons < needed]
 
 
 def rates(scores: Scores) -> dict[str, float]:

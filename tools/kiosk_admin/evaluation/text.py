@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from kiosk_admin.evaluation.evaluate import Result
 from kiosk_admin.evaluation.experiments import Table
-from kiosk_admin.evaluation.metrics import LABELS
+from kiosk_admin.evaluation.metrics import COMPARISONS_NEEDED, LABELS
 
 FILES_NAMED = 5
 HEADINGS = {
@@ -18,12 +18,25 @@ HEADINGS = {
 }
 
 
+def describe_rates(result: Result) -> Iterator[tuple[str, str, str]]:
+    """Each rate's label, value and interval, or why it cannot be measured."""
+    for name, (value, low, high) in result.estimates.items():
+        if name in result.not_measurable:
+            needs = f"needs {COMPARISONS_NEEDED[name]:,} impostor comparisons"
+            yield LABELS[name], "-", f"not measurable: {needs}"
+        else:
+            yield LABELS[name], f"{value:.2f}", f"{low:.2f} to {high:.2f}"
+
+
 def describe_counts(result: Result) -> Iterator[str]:
-    readings = result.readings
+    readings, scores = result.readings, result.scores
+    yield f"Measured by hand-kiosk {result.release}, with {result.dataset.split}."
     yield (
-        f"{len(readings.identities)} identities, named as {result.dataset.naming}: "
+        f"{result.people} people, {len(readings.identities)} identities, named as "
+        f"{result.dataset.naming}: "
         f"{len(readings.enrolled)} pictures enrolled, {len(readings.probes)} probes compared."
     )
+    yield f"{scores.genuine.size:,} genuine and {scores.impostor.size:,} impostor comparisons."
     for what, refusals in ("unusable", readings.unusable), ("skipped", result.dataset.skipped):
         reasons = Counter(refusal.reason for refusal in refusals)
         causes = "; ".join(f"{reason}: {count}" for reason, count in reasons.most_common())
@@ -39,9 +52,9 @@ def describe_counts(result: Result) -> Iterator[str]:
 
 
 def describe_result(result: Result) -> Iterator[str]:
-    yield f"{result.method} on {result.dataset.name}, in percent, with 95% intervals"
-    for name, (value, low, high) in result.estimates.items():
-        yield f"  {LABELS[name]:<33}{value:7.2f}   {low:.2f} to {high:.2f}"
+    yield f"{result.title}, in percent, with 95% intervals"
+    for label, value, interval in describe_rates(result):
+        yield f"  {label:<33}{value:>7}   {interval}"
     yield from describe_counts(result)
     unusable = result.readings.unusable
     for refusal in unusable[:FILES_NAMED]:
@@ -56,5 +69,8 @@ def describe_table(table: Table) -> Iterator[str]:
     keys = next(iter(table.rows.values()))
     yield " " * (width + 2) + "".join(f"{HEADINGS.get(key, key):>9}" for key in keys)
     for name, row in table.rows.items():
-        yield f"  {name:<{width}}" + "".join(f"{value:9.2f}" for value in row.values())
+        cells = ("-" if key in table.not_measurable else f"{row[key]:.2f}" for key in keys)
+        yield f"  {name:<{width}}" + "".join(f"{cell:>9}" for cell in cells)
+    if table.not_measurable:
+        yield "  A dash marks a rate that so few impostor comparisons cannot measure."
     yield ""

@@ -28,10 +28,11 @@ lint: .venv/has-$(TESTS)
 bench: .venv/has-quick
 	PYTHONPATH=tools $(BIN)/python -m benchmarks.compare $(ARGS)
 
-# Puts kiosk-admin on the user's path, apart from this checkout.
+# Puts both commands on the user's path, apart from this checkout. FROM may be a wheel or a git URL.
+FROM ?= .
 install: | $(UV)
 	$(UV) tool install --force --reinstall-package hand-kiosk --python $(WANTED_PYTHON) \
-		--constraints requirements.lock ".[admin]"
+		--constraints requirements.lock "hand-kiosk[admin] @ $(FROM)"
 
 # Pins every library at its latest release. uv's own lock would record the index's address.
 lock: | $(UV)

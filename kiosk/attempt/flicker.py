@@ -3,10 +3,13 @@
 from collections import deque
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from kiosk.camera.frame import Frame
 from kiosk.ipc.messages import LampSwitched
+from kiosk.vision.hand import INDEX, LITTLE, WRIST, Hand
 
 # `python -m benchmarks.liveness.lamp` measures what these let through, and whom they turn away.
 MIN_SWITCHES = 12
@@ -63,6 +66,18 @@ class ReflectionMeter:
     def add(self, captured_at: float, log_brightness: float) -> None:
         self._times.append(captured_at)
         self._levels.append(log_brightness)
+
+    def see(self, frame: Frame, hand: Hand | None) -> None:
+        if hand:
+            wrist, index, little = hand.outline[[WRIST, INDEX[0], LITTLE[0]]]
+            side = max(2, round(0.3 * hand.length_pixels))
+            centre = 0.6 * wrist + 0.2 * (index + little)
+            pixels = cv2.getRectSubPix(frame.image, (side, side), centre.tolist())
+            self.add(frame.captured_at, float(np.log(pixels.mean() + 8)))
+
+    def restart(self) -> None:
+        """The track broke, so what was seen proves nothing about the hand that is there now."""
+        self._times, self._levels = [], []
 
     @property
     def has_seen_enough(self) -> bool:

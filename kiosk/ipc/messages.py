@@ -58,6 +58,7 @@ class Verdict(Message, frozen=True):
     brightness: float | None = None
     detail: str = ""  # a measured value and its limit, never a name
     recognised_id: str | None = None  # whose hand a refusal was of: for the log, never a right
+    gesture_waived: bool = False  # the person is excused the fist, so a card or PIN must follow
 
 
 class Trouble(Message, frozen=True):

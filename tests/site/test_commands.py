@@ -268,7 +268,11 @@ def test_help_gives_every_command_a_section_and_a_whole_summary(run):
 
 
 @pytest.mark.parametrize(
-    "line", ["rekey", "rekey front", "door remove front", "door replace front", "remove-hand Ada 1"]
+    "line",
+    [
+        *("rekey", "rekey front", "door remove front", "door replace front"),
+        *("remove-hand Ada 1", "revoke Ada"),
+    ],
 )
 def test_what_cannot_be_undone_is_asked_about_at_a_terminal_and_not_in_a_script(site, run, line):
     run("door add front")

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from kiosk.command_line import new_app
-from kiosk_admin.cli.site_access import Name, changing, require, say_changed
+from kiosk_admin.cli.people import say_if_shut_out
+from kiosk_admin.cli.site_access import Name, opened, say_changed
 
 cards = new_app("Give out Wiegand 26 and 34 cards, and take them back.")
 pins = new_app("Set and remove keypad PINs.")
@@ -20,15 +21,11 @@ def add_card(context: typer.Context, name: Name, card: Card) -> None:
 
     Example: kiosk-admin card add "Ada Byron" 123:45678
     """
-    from kiosk_admin.site.details import apply_details
-    from kiosk_admin.site.fields import format_card, parse_card
-    from kiosk_admin.site.people import get_unrevoked
+    from kiosk_admin.operations import credentials
 
-    number = parse_card(card)
-    with changing(context) as site:
-        person = get_unrevoked(site, name)
-        apply_details(site, person.id, {"cards": (*person.cards, number)})
-    say_changed(f"{person.name} has card {format_card(number)}.")
+    with opened(context) as site:
+        added = credentials.add_card(site, name, card)
+    say_changed(f"{added.holder_name} has card {added.card}.")
 
 
 @cards.command("remove")
@@ -37,16 +34,13 @@ def remove_card(context: typer.Context, card: Card) -> None:
 
     Example: kiosk-admin card remove 123:45678
     """
-    from kiosk_admin.site.details import take_card_back
-    from kiosk_admin.site.fields import format_card, parse_card
-    from kiosk_admin.site.taken_back import remember_card
+    from kiosk_admin.operations import credentials
 
-    number = parse_card(card)
-    with changing(context) as site:
-        remember_card(site, number)
-        holder = take_card_back(site, number)
-    require(holder is not None, f"nobody has card {format_card(number)}")
-    say_changed(f"{holder} no longer has card {format_card(number)}.")
+    with opened(context) as site:
+        removed = credentials.remove_card(site, card)
+    say_changed(f"{removed.holder_name} no longer has card {removed.card}.")
+    if removed.holder:
+        say_if_shut_out(removed.holder)
 
 
 @pins.command("set")
@@ -61,18 +55,12 @@ def set_pin(
 
     Example: kiosk-admin pin set "Ada Byron"
     """
-    from kiosk.access.pins import hash_pin
-    from kiosk_admin.site.details import apply_details
-    from kiosk_admin.site.fields import generate_pin, parse_pin
-    from kiosk_admin.site.people import get_unrevoked
-    from kiosk_admin.site.taken_back import remember_pin
+    from kiosk_admin.operations import credentials
 
-    pin = parse_pin(_ask_for_pin()) if choose else generate_pin()
-    with changing(context) as site:
-        person = get_unrevoked(site, name)
-        remember_pin(site, person)
-        apply_details(site, person.id, {"pin_hash": hash_pin(pin, site.setting("pin_salt"))})
-    say_changed(f"The PIN of {person.name} is {'set' if choose else pin}.")
+    chosen = _ask_for_pin() if choose else None
+    with opened(context) as site:
+        new = credentials.set_pin(site, name, chosen)
+    say_changed(f"The PIN of {new.holder.name} is {'set' if choose else new.pin}.")
 
 
 def _ask_for_pin() -> str:
@@ -87,13 +75,9 @@ def remove_pin(context: typer.Context, name: Name) -> None:
 
     Example: kiosk-admin pin remove "Ada Byron"
     """
-    from kiosk_admin.site.details import apply_details
-    from kiosk_admin.site.people import get_unrevoked
-    from kiosk_admin.site.taken_back import remember_pin
+    from kiosk_admin.operations import credentials
 
-    with changing(context) as site:
-        person = get_unrevoked(site, name)
-        remember_pin(site, person)
-        changes = apply_details(site, person.id, {"pin_hash": None})
-    require(bool(changes), f"{person.name} has no PIN")
+    with opened(context) as site:
+        person = credentials.remove_pin(site, name)
     say_changed(f"{person.name} no longer has a PIN.")
+    say_if_shut_out(person)

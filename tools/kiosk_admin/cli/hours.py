@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from kiosk.command_line import new_app
-from kiosk_admin.cli.site_access import changing, say, say_changed
+from kiosk_admin.cli.site_access import opened, say, say_changed
 
 app = new_app("Hours.")
 schedules = new_app("Make weekly schedules.")
@@ -28,7 +28,7 @@ def set_schedule(context: typer.Context, name: str, hours: list[str]) -> None:
     from kiosk_admin.site.access import schedules
 
     windows = schedules.parse_windows(" ".join(hours))
-    with changing(context) as site:
+    with opened(context) as site:
         schedules.set_schedule(site, name, windows)
     say_changed(f"The schedule {name} is {schedules.format_windows(windows)}.")
 
@@ -41,7 +41,7 @@ def remove_schedule(context: typer.Context, name: str) -> None:
     """
     from kiosk_admin.site.access import schedules
 
-    with changing(context) as site:
+    with opened(context) as site:
         schedules.remove_schedule(site, name)
     say(f"Removed the schedule {name}.")
 
@@ -59,7 +59,7 @@ def add_holiday(
     """
     from kiosk_admin.site.access import schedules
 
-    with changing(context) as site:
+    with opened(context) as site:
         days = schedules.parse_run_of_days(day, last_day or day, site.today())
         schedules.add_holidays(site, days, name)
     say_changed(f"Holiday from {days[0]} to {days[-1]}.")
@@ -73,7 +73,7 @@ def remove_holiday(context: typer.Context, day: str, last_day: LastDay = None) -
     """
     from kiosk_admin.site.access import schedules
 
-    with changing(context) as site:
+    with opened(context) as site:
         days = schedules.parse_run_of_days(day, last_day or day, site.today())
         schedules.remove_holidays(site, days)
     say_changed(f"No holiday from {days[0]} to {days[-1]}.")

@@ -1,8 +1,8 @@
 """Commands that list people and change them."""
 
 import sys
-from datetime import date
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -11,7 +11,7 @@ from kiosk_admin.cli.site_access import (
     Json,
     Name,
     Yes,
-    changing,
+    ask,
     confirm_at_terminal,
     opened,
     say,
@@ -20,6 +20,7 @@ from kiosk_admin.cli.site_access import (
 )
 
 if TYPE_CHECKING:
+    from kiosk_admin.operations.people import Listed
     from kiosk_admin.site.people import PersonRecord
 
 app = new_app("People.")
@@ -29,6 +30,17 @@ Groups = Annotated[str | None, typer.Option(help="All their groups, separated by
 ValidFrom = Annotated[str | None, typer.Option(metavar="DATE", help="Their first day.")]
 ValidUntil = Annotated[str | None, typer.Option(metavar="DATE", help="Their last day.")]
 UnlockSeconds = Annotated[str | None, typer.Option(help="Keep doors unlocked this long for them.")]
+NoFist = Annotated[
+    bool | None,
+    typer.Option(
+        "--no-fist/--fist",
+        help="They cannot make a fist, and show a card or PIN with their hand instead.",
+        show_default=False,
+    ),
+]
+DifferentPerson = Annotated[
+    bool, typer.Option("--different-person", help="They are not the person with a similar name.")
+]
 
 
 @app.command("list")
@@ -41,42 +53,28 @@ def list_people(
 
     Example: kiosk-admin list --group cleaners
     """
-    from kiosk_admin.site import people
+    from kiosk_admin.operations import people
     from kiosk_admin.site.exporting import summarise
-    from kiosk_admin.site.named import GROUPS
     from kiosk_admin.site.removal import describe_waiting_erasures
 
-    with opened(context) as site, site.transaction(write=False):
-        listed = people.list_people(site)
-        if group is not None:
-            group = GROUPS.spelling(site, group)
-            listed = [person for person in listed if group in person.groups]
-        today, waiting = site.today(), describe_waiting_erasures(site)
+    with opened(context) as site:
+        listed, waiting = people.list_people(site, group), describe_waiting_erasures(site)
     if as_json:
-        for person in listed:
-            print_json(summarise(person))
+        for each in listed:
+            print_json(summarise(each.person))
     elif listed:
         headings = ("NAME", "STATUS", "HANDS", "CARDS", "PIN", "GROUPS")
-        say_table([headings, *(_row(person, today) for person in listed)])
+        say_table([headings, *map(_row, listed)])
     else:
         say("Nobody is here yet; `enroll`, `add` and `import` bring people in.")
     for line in waiting:
         print(line, file=sys.stderr if as_json else sys.stdout)
 
 
-def _row(person: "PersonRecord", today: date) -> tuple[str, ...]:
+def _row(listed: "Listed") -> tuple[str, ...]:
+    person = listed.person
     counts = str(len(person.hand_ids)), str(len(person.cards)), "yes" if person.pin_hash else "no"
-    return person.name, _status(person, today), *counts, ", ".join(person.groups) or "none"
-
-
-def _status(person: "PersonRecord", today: date) -> str:
-    from kiosk.access.policy import refusal_by_dates
-    from kiosk_admin.site.access.rules import as_door_sees
-
-    refusal = refusal_by_dates(as_door_sees(person), today, by_hand=True)
-    return (
-        refusal.reason.replace("_", " ") if refusal and person.status == "active" else person.status
-    )
+    return person.name, listed.standing, *counts, ", ".join(person.groups) or "none"
 
 
 @app.command()
@@ -85,30 +83,28 @@ def show(context: typer.Context, name: Name, as_json: Json = False) -> None:
 
     Example: kiosk-admin show "Ada Byron"
     """
-    from kiosk_admin.site.access.rights import describe_grants
+    from kiosk_admin.operations.people import profile
     from kiosk_admin.site.details import Details, describe
     from kiosk_admin.site.exporting import summarise
-    from kiosk_admin.site.hands import hands_of
-    from kiosk_admin.site.people import get_person
 
-    with opened(context) as site, site.transaction(write=False):
-        person = get_person(site, name)
-        hands, today = hands_of(site, person.id), site.today()
-        rights = sorted({each for group in person.groups for each in describe_grants(site, group)})
+    with opened(context) as site:
+        found = profile(site, name)
+    person, hands = found.person, found.hands
     if as_json:
-        print_json({**summarise(person), "may_use": rights})
+        print_json({**summarise(person), "may_use": found.may_use})
         return
     say_table(
         [
             ("name", person.name),
             ("id", person.id),
-            ("status", _status(person, today)),
+            ("status", found.standing),
             *(describe(person, key) for key in (*Details.__annotations__, "consent")),
             describe(person, "consent_until"),
             *((f"hand {hand.id}", f"{hand.label} (pictures: {hand.pictures})") for hand in hands),
-            ("may use", "; ".join(rights) or "no door"),
+            ("may use", "; ".join(found.may_use) or "no door"),
         ]
     )
+    say_if_shut_out(person)
 
 
 @app.command("set")
@@ -127,13 +123,14 @@ def set_details(
     valid_from: ValidFrom = None,
     valid_until: ValidUntil = None,
     unlock_seconds: UnlockSeconds = None,
+    no_fist: NoFist = None,
+    different_person: DifferentPerson = False,
 ) -> None:
     """Change a person's details. The word "none" clears one.
 
     Example: kiosk-admin set "Ada Byron" --valid-until none --unlock-seconds 20
     """
-    from kiosk_admin.site.details import apply_details, parse_details
-    from kiosk_admin.site.people import add_person, get_unrevoked
+    from kiosk_admin.operations import people
 
     texts = {
         "staff_number": staff_number,
@@ -143,29 +140,65 @@ def set_details(
         "unlock_seconds": unlock_seconds,
     }
     adding = context.info_name == "add"
-    if not adding and all(text is None for text in texts.values()):
+    if not adding and no_fist is None and all(text is None for text in texts.values()):
         raise typer.BadParameter("give at least one detail to change")
     if any(text is not None and not text.strip() for text in texts.values()):
         raise typer.BadParameter('a detail is empty; the word "none" clears one')
-    with changing(context) as site:
-        person = get_unrevoked(site, add_person(site, name) if adding else name)
-        changes = apply_details(
-            site, person.id, parse_details(texts, site.setting("pin_salt"), site.today())
-        )
-    say_changed(f"{person.name}: {'; '.join(['added'] * adding + changes) or 'no change'}.")
+    with opened(context) as site:
+        details = people.read_details(site, texts, no_fist)
+        if adding:
+            done = asking_about_name(
+                lambda sure: people.add(site, name, details, different_person=sure),
+                different_person,
+            )
+        else:
+            done = people.change(site, name, details)
+    say(f"{done.person.name}: {'; '.join(['added'] * adding + done.changes) or 'no change'}.")
+    if adding:
+        say(describe_newcomer(done.person.name, done.may_use))
+    say_if_shut_out(done.person)
+    say_changed()
+
+
+def asking_about_name[Result](act: Callable[[bool], Result], different_person: bool) -> Result:
+    """Act. If the name is like a known one, act again once told that it is someone else's."""
+    from kiosk_admin.site.newcomers import SimilarName
+
+    try:
+        return act(different_person)
+    except SimilarName as doubt:
+        if not ask(f"{doubt.known} is already here. Is {doubt.name} a different person?"):
+            raise
+    return act(True)
+
+
+def describe_newcomer(name: str, may_use: list[str]) -> str:
+    doors = "; ".join(may_use) or "no door until you put them in a group with `group join`"
+    return f"{name} is a new person, and may use {doors}."
+
+
+def say_if_shut_out(person: "PersonRecord") -> None:
+    from kiosk_admin.site.details import describe_no_fist
+
+    if person.lacks_second_factor and person.status != "revoked":
+        say(f"{person.name} cannot get in. They {describe_no_fist(person)}.")
 
 
 @app.command()
-def rename(context: typer.Context, name: Name, new_name: str) -> None:
+def rename(
+    context: typer.Context, name: Name, new_name: str, different_person: DifferentPerson = False
+) -> None:
     """Give a person another name. They keep their hands and rights.
 
     Example: kiosk-admin rename "Ada Byron" "Ada Lovelace"
     """
-    from kiosk_admin.site.people import get_unrevoked, rename_person
+    from kiosk_admin.operations import people
 
-    with changing(context) as site:
-        person = get_unrevoked(site, name)
-        rename_person(site, person.id, new_name)
+    with opened(context) as site:
+        person = asking_about_name(
+            lambda sure: people.rename(site, name, new_name, different_person=sure),
+            different_person,
+        )
     say_changed(f"{person.name} is now {new_name}.")
 
 
@@ -203,25 +236,26 @@ def resume(context: typer.Context, name: Name) -> None:
     _set_status(context, name, "active")
 
 
-def _set_status(context: typer.Context, name: str, status: str) -> None:
-    from kiosk_admin.site.people import get_unrevoked, update_person
+def _set_status(context: typer.Context, name: str, status: Literal["active", "suspended"]) -> None:
+    from kiosk_admin.operations.people import set_status
 
-    with changing(context) as site:
-        person = get_unrevoked(site, name)
-        update_person(site, person.id, status=status)
+    with opened(context) as site:
+        person = set_status(site, name, status)
     say_changed(f"{person.name} is {status}.")
 
 
 @app.command()
-def revoke(context: typer.Context, name: Name) -> None:
+def revoke(context: typer.Context, name: Name, yes: Yes = False) -> None:
     """Shut a person out for good. Nothing lifts this, not even a restored backup.
 
     Example: kiosk-admin revoke "Ada Byron"
     """
+    from kiosk_admin.operations import people
     from kiosk_admin.site.people import get_person
-    from kiosk_admin.site.removal import revoke_person
 
-    with changing(context) as site:
+    with opened(context) as site:
         person = get_person(site, name)
-        revoke_person(site, person)
+        leavers = "For someone who has left and might come back, use `suspend`."
+        confirm_at_terminal(f"{leavers} Revoke {person.name} for good?", yes)
+        people.revoke(site, person.id)
     say_changed(f"{person.name} is revoked for good.")

@@ -1,11 +1,15 @@
 """Commands for who may use which door: groups of people, groups of doors, and grants."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from kiosk.command_line import new_app
-from kiosk_admin.cli.site_access import changing, require, say, say_changed
+from kiosk_admin.cli.site_access import opened, say, say_changed
+
+if TYPE_CHECKING:
+    from kiosk_admin.operations import access
+    from kiosk_admin.site.people import PersonRecord
 
 app = new_app("Rights.")
 groups = new_app("Make groups of people. Rights belong to groups.")
@@ -27,7 +31,7 @@ def add_group(context: typer.Context, group: str) -> None:
     """
     from kiosk_admin.site.named import GROUPS
 
-    with changing(context) as site:
+    with opened(context) as site:
         GROUPS.add(site, group)
     say(f"Added the group {group}. It may use no door until you `allow` it.")
 
@@ -40,7 +44,7 @@ def remove_group(context: typer.Context, group: str) -> None:
     """
     from kiosk_admin.site.access import rights
 
-    with changing(context) as site:
+    with opened(context) as site:
         members = rights.remove_group(site, group)
     say_changed(f"Removed the group {group} (people who lose its rights: {members}).")
 
@@ -51,7 +55,10 @@ def join(context: typer.Context, group: str, names: Names) -> None:
 
     Example: kiosk-admin group join cleaners "Ada Byron" "Ben Stone"
     """
-    _move(context, group, names, joining=True)
+    from kiosk_admin.operations.access import join_group
+
+    with opened(context) as site:
+        _say_groups(join_group(site, group, names))
 
 
 @groups.command()
@@ -60,26 +67,14 @@ def leave(context: typer.Context, group: str, names: Names) -> None:
 
     Example: kiosk-admin group leave cleaners "Ada Byron"
     """
-    _move(context, group, names, joining=False)
+    from kiosk_admin.operations.access import leave_group
+
+    with opened(context) as site:
+        _say_groups(leave_group(site, group, names))
 
 
-def _move(context: typer.Context, group: str, names: list[str], *, joining: bool) -> None:
-    from kiosk_admin.site.access import rights
-    from kiosk_admin.site.details import describe
-    from kiosk_admin.site.people import get_unrevoked, person_by_id
-
-    lines = []
-    with changing(context) as site:
-        for person in (get_unrevoked(site, name) for name in names):
-            if joining:
-                rights.join_group(site, group, person.id)
-            else:
-                left = rights.leave_group(site, group, person.id)
-                require(left, f"{person.name} is not in the group {group!r}")
-            lines.append(
-                f"{person.name}: {' '.join(describe(person_by_id(site, person.id), 'groups'))}."
-            )
-    say_changed(*lines)
+def _say_groups(people: list["PersonRecord"]) -> None:
+    say_changed(*(f"{each.name}: groups {', '.join(each.groups) or 'none'}." for each in people))
 
 
 @door_groups.command("set")
@@ -90,7 +85,7 @@ def set_door_group(context: typer.Context, name: str, doors: list[str]) -> None:
     """
     from kiosk_admin.site.access import rights
 
-    with changing(context) as site:
+    with opened(context) as site:
         rights.set_door_group(site, name, doors)
     say_changed(f"The door group {name} is {', '.join(doors)}.")
 
@@ -103,7 +98,7 @@ def remove_door_group(context: typer.Context, name: str) -> None:
     """
     from kiosk_admin.site.named import DOOR_GROUPS
 
-    with changing(context) as site:
+    with opened(context) as site:
         DOOR_GROUPS.remove(site, name)
     say_changed(f"Removed the door group {name}.")
 
@@ -121,14 +116,11 @@ def allow(
 
     Example: kiosk-admin allow cleaners --door front --schedule nights
     """
-    from kiosk_admin.site.access import rights
+    from kiosk_admin.operations import access
 
-    _need_doors(door, door_group, every_door)
-    with changing(context) as site:
-        for target in rights.find_targets(site, every_door, door or (), door_group or ()):
-            rights.allow(site, group, target, schedule)
-        grants = rights.describe_grants(site, group)
-    _say_grants(group, grants)
+    where = _chosen_doors(every_door, door, door_group)
+    with opened(context) as site:
+        _say_grants(group, access.allow(site, group, where, schedule))
 
 
 @app.command()
@@ -143,21 +135,21 @@ def disallow(
 
     Example: kiosk-admin disallow default --every-door
     """
-    from kiosk_admin.site.access import rights
+    from kiosk_admin.operations import access
 
-    _need_doors(door, door_group, every_door)
-    with changing(context) as site:
-        had = "; ".join(rights.describe_grants(site, group)) or "no door"
-        for target in rights.find_targets(site, every_door, door or (), door_group or ()):
-            taken = rights.disallow(site, group, target)
-            require(taken, f"{group!r} was not given that right; it may use {had}")
-        grants = rights.describe_grants(site, group)
-    _say_grants(group, grants)
+    where = _chosen_doors(every_door, door, door_group)
+    with opened(context) as site:
+        _say_grants(group, access.disallow(site, group, where))
 
 
-def _need_doors(*choices: object) -> None:
-    if not any(choices):
+def _chosen_doors(
+    every_door: bool, doors: list[str] | None, door_groups: list[str] | None
+) -> "access.Doors":
+    from kiosk_admin.operations import access
+
+    if not (every_door or doors or door_groups):
         raise typer.BadParameter("give --door, --door-group or --every-door")
+    return access.Doors(every_door, doors or (), door_groups or ())
 
 
 def _say_grants(group: str, grants: list[str]) -> None:

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kiosk.command_line import printable
-from kiosk.errors import KioskError
 from kiosk.files import is_folder
 
 if TYPE_CHECKING:
@@ -62,6 +61,11 @@ def confirm_at_terminal(question: str, yes: bool) -> None:
         typer.confirm(f"{printable(question)} This cannot be undone.", abort=True)
 
 
+def ask(question: str) -> bool:
+    """Whether the administrator says yes. With no terminal to ask at, the answer is no."""
+    return sys.stdin.isatty() and typer.confirm(printable(question))
+
+
 def say(*lines: str) -> None:
     print(*map(printable, lines), sep="\n", flush=True)
 
@@ -74,9 +78,3 @@ def say_table(rows: Iterable[tuple[str, ...]]) -> None:
     table = list(rows)
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     say(*("  ".join(map(str.ljust, row, widths)).rstrip() for row in table))
-
-
-def require(done: bool, complaint: str) -> None:
-    """Taking away what was never there is an error: the real right would stay, unnoticed."""
-    if not done:
-        raise KioskError(complaint)

@@ -9,7 +9,7 @@ from kiosk.errors import KioskError
 from kiosk.names import name_key
 from kiosk.times import ORDERS, parse_date
 from kiosk_admin.site import fields
-from kiosk_admin.site.barred import free_card, is_barred_card, is_barred_pin
+from kiosk_admin.site.barred import is_barred_card, is_barred_pin
 from kiosk_admin.site.named import NONE, is_none, split_names
 from kiosk_admin.site.people import PersonRecord, person_by_id, set_groups, update_person
 from kiosk_admin.site.store import Site
@@ -25,6 +25,7 @@ class Details(TypedDict, total=False):
     cards: tuple[int, ...]
     pin_hash: bytes | None
     unlock_seconds: float | None
+    no_fist: bool
 
 
 LISTS = ("groups", "cards")
@@ -85,24 +86,26 @@ def apply_details(
     return [" ".join(describe(after, key)) for key in changed]
 
 
-def take_card_back(site: Site, card: int) -> str | None:
-    """Returns the name of whoever had it."""
-    holder = site.value("SELECT name FROM cards JOIN people ON id = person_id WHERE card = ?", card)
-    site.db.execute("DELETE FROM cards WHERE card = ?", (card,))
-    was_barred = free_card(site, card)
-    return holder or ("An erased person" if was_barred else None)
-
-
 def describe(person: PersonRecord, key: str) -> tuple[str, str]:
     """The label and the value of one detail, for people to read."""
     value = getattr(person, key)
     if key == "pin_hash":
         return "PIN", "set" if value else NONE
+    if key == "no_fist":
+        return "fist", "not asked for" if value else "asked for"
     if key in LISTS:
         value = ", ".join(map(fields.format_card, value) if key == "cards" else value)
     elif isinstance(value, float):
         value = f"{value:g}"
     return key.replace("_", " "), str(value or NONE)
+
+
+def describe_no_fist(person: PersonRecord) -> str:
+    """What being marked so means for this person. It follows the word "they"."""
+    rule = "cannot make a fist, so their hand counts only with a card or PIN"
+    if person.lacks_second_factor:
+        return f"{rule}. They have neither, so no door opens until `card add` or `pin set`"
+    return rule
 
 
 def _comparable(key: str, value: Any) -> Any:

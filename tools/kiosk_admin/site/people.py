@@ -31,10 +31,16 @@ class PersonRecord(msgspec.Struct, frozen=True):
     consent_until: date | None
     pin_hash: bytes | None
     unlock_seconds: float | None
+    no_fist: bool
     added_at: float
     groups: tuple[str, ...]
     cards: tuple[int, ...]
     hand_ids: tuple[int, ...]
+
+    @property
+    def lacks_second_factor(self) -> bool:
+        """Whether their hand counts only with a card or PIN, and they have neither."""
+        return self.no_fist and not self.cards and not self.pin_hash
 
 
 _COLUMNS = PersonRecord.__struct_fields__[:-3]
@@ -167,4 +173,4 @@ def _select(site: Site, condition: str, *parameters: Any) -> list[PersonRecord]:
                 lists[person_id].append(item)
             for person in people:
                 person[field] = lists[person["id"]]
-    return msgspec.convert(people, list[PersonRecord])
+    return msgspec.convert(people, list[PersonRecord], strict=False)  # SQLite has no booleans

@@ -8,6 +8,7 @@ import msgspec
 from kiosk.access.policy import Factor, decide, in_opening_hours
 from kiosk.times import parse_moment
 from kiosk_admin.site.access.rules import site_rules
+from kiosk_admin.site.details import describe_no_fist
 from kiosk_admin.site.named import DOORS
 from kiosk_admin.site.people import get_person
 from kiosk_admin.site.store import Site
@@ -42,6 +43,8 @@ def ask(
     decision = decide(rules, person.id, door, now, msgspec.convert(shown, list[Factor]))
     has = {"hand": person.hand_ids, "card": person.cards, "pin": person.pin_hash}
     notes = [f"they have no {factor} on record yet" for factor in shown if not has[factor]]
+    if person.no_fist:
+        notes.append(f"they {describe_no_fist(person)}")
     if in_opening_hours(rules, door, now):
         notes.append("the door stands unlocked for everyone then")
     return Answer(

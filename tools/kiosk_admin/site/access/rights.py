@@ -12,7 +12,7 @@ def remove_group(site: Site, name: str) -> int:
     with site.transaction():
         group_id = GROUPS.id_of(site, name)
         if group_id == DEFAULT_GROUP_ID:
-            raise KioskError("new people join the default group; `disallow` takes its rights away")
+            raise KioskError("the default group cannot be removed", "`disallow` takes its rights")
         members = site.value("SELECT count(*) FROM group_members WHERE group_id = ?", group_id)
         GROUPS.remove(site, name)
     return members
@@ -85,6 +85,11 @@ def describe_grants(site: Site, group: str) -> list[str]:
         " WHERE group_id = ? ORDER BY 1",
         GROUPS.id_of(site, group),
     )
+
+
+def doors_of(site: Site, groups: Iterable[str]) -> list[str]:
+    """What a member of all these groups may use, in words."""
+    return sorted({grant for group in groups for grant in describe_grants(site, group)})
 
 
 def set_opening_hours(site: Site, door: str, schedule: str | None) -> None:

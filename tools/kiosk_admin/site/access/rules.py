@@ -61,6 +61,7 @@ def as_door_sees(person: PersonRecord) -> Person:
         cards=person.cards,
         pin_hash=person.pin_hash,
         unlock_seconds=person.unlock_seconds,
+        no_fist=person.no_fist,
     )
 
 

@@ -1,0 +1,3 @@
+-- Someone who cannot make a fist
+
+ALTER TABLE people ADD COLUMN no_fist INTEGER NOT NULL DEFAULT 0;

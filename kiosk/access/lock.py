@@ -117,9 +117,7 @@ def next_deadline(state: LockState, door: DoorConfig) -> float | None:
     return min((at for at in deadlines if at is not None), default=None)
 
 
-def happenings(
-    before: LockState, after: LockState, stimulus: Stimulus
-) -> Iterator[tuple[str, str]]:
+def events(before: LockState, after: LockState, stimulus: Stimulus) -> Iterator[tuple[str, str]]:
     """The kind and the reason of each event that a step gave rise to."""
     if (before.opened_at is None) != (after.opened_at is None):
         yield "closed" if after.opened_at is None else "opened", ""

@@ -65,10 +65,13 @@ def decide(
     local = now.astimezone(ZoneInfo(rules.timezone)) if now else None
     refusal = refusal_by_dates(person, local.date() if local else None, by_hand="hand" in shown)
     decision = refusal or _decide_by_grants(rules, person, door, local)
-    factors_needed = 2 if door is not None and rules.doors[door].second_factor else 1
-    if decision.allowed and len(set(shown)) < factors_needed:
-        detail = f"{decision.detail}, but this door asks for two of hand, card and PIN"
-        return Decision("second_factor_needed", detail)
+    if decision.allowed and len(set(shown)) < 2:
+        if door is not None and rules.doors[door].second_factor:
+            detail = f"{decision.detail}, but this door asks for two of hand, card and PIN"
+            return Decision("second_factor_needed", detail)
+        if person.no_fist and "hand" in shown:
+            detail = f"{decision.detail}, but with no fist the hand needs a card or PIN as well"
+            return Decision("second_factor_needed", detail)
     return decision
 
 

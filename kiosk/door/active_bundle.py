@@ -15,13 +15,12 @@ from kiosk.bundle.installed import BundleWatch, InstalledBundle, load_installed
 from kiosk.door.async_utils import Worker
 from kiosk.door.clock import (
     ClockTrust,
-    ClockWitnesses,
-    Witness,
+    TimeSource,
+    TimeSources,
     booted_at,
     clock_matters,
     judge_clock,
 )
-from kiosk.door.event_queue import Recorder
 from kiosk.door.reporter import Reporter
 from kiosk.errors import KioskError
 
@@ -59,61 +58,58 @@ def load_roster(state_dir: Path) -> Roster:
         return Roster(fault=str(error))
 
 
-class Knowledge:
-    def __init__(self, state_dir: Path, reporter: Reporter, recorder: Recorder) -> None:
+class ActiveBundle:
+    """The installed bundle, loaded again whenever it changes."""
+
+    def __init__(self, state_dir: Path) -> None:
         self.roster = Roster()
         self.loaded = asyncio.Event()
         self._state_dir = state_dir
-        self._reporter = reporter
-        self._recorder = recorder
-        self._witness: Witness | None = None
+        self._time_source: TimeSource | None = None
         self._booted_at = booted_at()
         self._was_trusted: bool | None = None
+
+    @property
+    def number(self) -> int | None:
+        return self.roster.bundle.number if self.roster.bundle else None
 
     def clock(self) -> ClockTrust:
         """Judged afresh each time, so that a jump counts at once."""
         built_at = self.roster.bundle.built_at if self.roster.bundle else 0
-        return judge_clock(self._witness, built_at, time.time(), booted_at())
+        return judge_clock(self._time_source, built_at, time.time(), booted_at())
 
     def trusted_now(self) -> datetime | None:
         now = datetime.now(UTC)
         return now if self.clock().trusted else None
 
-    async def run(self) -> None:
+    async def run(self, reporter: Reporter) -> None:
         worker = Worker("bundle")
-        watch, witnesses = BundleWatch(self._state_dir), ClockWitnesses(self._state_dir)
+        watch, sources = BundleWatch(self._state_dir), TimeSources(self._state_dir)
         retry_at = 0.0
 
-        def look(retry: bool, ask: bool) -> tuple[Roster | None, Witness | None]:
+        def look(retry: bool, ask: bool) -> tuple[Roster | None, TimeSource | None]:
             roster = load_roster(self._state_dir) if watch.changed() or retry else None
-            return roster, witnesses.ask() if roster or ask else None
+            return roster, sources.ask() if roster or ask else None
 
         for poll in itertools.count():
             retry = self.roster.fault is not None and time.monotonic() > retry_at
-            roster, witness = await worker.run(look, retry, poll % POLLS_PER_CLOCK_CHECK == 0)
-            self._witness = witness or self._witness
+            roster, source = await worker.run(look, retry, poll % POLLS_PER_CLOCK_CHECK == 0)
+            self._time_source = source or self._time_source
             if roster:
                 retry_at = time.monotonic() + RETRY_SECONDS
-                self._take(roster)
-            self._report_clock()
+                self._take(roster, reporter)
+            self._report_clock(reporter)
             self.loaded.set()
             await asyncio.sleep(POLL_SECONDS)
 
-    def _take(self, roster: Roster) -> None:
-        self.roster = roster
-        reporter = self._reporter
-        before = reporter.bundle_number
-        reporter.bundle_number = roster.bundle.number if roster.bundle else None
-        reporter.names = roster.names
-        reporter.clock_trusted = self.clock().trusted
-        self._recorder.erased |= roster.rules.erased
+    def _take(self, roster: Roster, reporter: Reporter) -> None:
+        before, self.roster = self.number, roster
         reporter.set_fault("bundle", roster.fault)
-        if roster.bundle and roster.bundle.number != before:
-            reporter.record("bundle", detail=f"number {roster.bundle.number}")
+        if self.number not in (None, before):
+            reporter.record("bundle", detail=f"number {self.number}")
 
-    def _report_clock(self) -> None:
-        clock, reporter = self.clock(), self._reporter
-        reporter.clock_trusted = clock.trusted
+    def _report_clock(self, reporter: Reporter) -> None:
+        clock = self.clock()
         before, self._booted_at = self._booted_at, booted_at()
         if abs(jump := self._booted_at - before) > TOLERANCE_SECONDS:
             reporter.record("clock", "jumped", f"by {jump:+.0f} seconds")

@@ -21,7 +21,7 @@ class Worker:
 class Timer:
     """At most one pending call. The loop's clock is `time.monotonic`."""
 
-    def __init__(self, call: Callable[[], None]) -> None:
+    def __init__(self, call: Callable[[], object]) -> None:
         self._call = call
         self._handle: asyncio.TimerHandle | None = None
 

@@ -1,4 +1,4 @@
-"""Who vouches for the time: NTP, a battery clock, or a push from the office."""
+"""Whether the time of day can be trusted: NTP, a battery clock or a push must confirm it."""
 
 import ctypes
 import sys
@@ -23,8 +23,8 @@ class ClockTrust(msgspec.Struct, frozen=True):
     reason: str
 
 
-class Witness(msgspec.Struct, frozen=True):
-    """It vouches for the clock as it was set then, so its word lapses when the clock jumps."""
+class TimeSource(msgspec.Struct, frozen=True):
+    """What confirmed the clock, and how it was set then. A jump of the clock ends the trust."""
 
     name: str
     booted_at: float
@@ -35,14 +35,14 @@ def booted_at() -> float:
     return time.time() - time.monotonic()
 
 
-def judge_clock(witness: Witness | None, built_at: float, now: float, boot: float) -> ClockTrust:
-    if witness is None:
+def judge_clock(source: TimeSource | None, built_at: float, now: float, boot: float) -> ClockTrust:
+    if source is None:
         return ClockTrust(False, "no NTP, battery clock or push has confirmed it since boot")
-    if abs(boot - witness.booted_at) > TOLERANCE_SECONDS:
-        return ClockTrust(False, f"it has jumped since {witness.name} confirmed it")
+    if abs(boot - source.booted_at) > TOLERANCE_SECONDS:
+        return ClockTrust(False, f"it has jumped since {source.name} confirmed it")
     if now < built_at:
         return ClockTrust(False, "it is earlier than the door's bundle")
-    return ClockTrust(True, f"confirmed by {witness.name}")
+    return ClockTrust(True, f"confirmed by {source.name}")
 
 
 def clock_matters(rules: Rules, door: str | None) -> bool:
@@ -59,7 +59,7 @@ def kernel_is_synchronised() -> bool:
     return 0 <= ctypes.CDLL(None).adjtimex(timex) < TIME_ERROR
 
 
-class ClockWitnesses:
+class TimeSources:
     def __init__(
         self,
         state_dir: Path,
@@ -73,15 +73,15 @@ class ClockWitnesses:
         self._kernel_synchronised = kernel_synchronised
         self._stamp_seen: int | None = None
 
-    def ask(self) -> Witness | None:
-        """Who vouches for the clock anew. An earlier answer holds until the clock jumps."""
+    def ask(self) -> TimeSource | None:
+        """A source that confirms the clock now. An earlier one holds until the clock jumps."""
         boot = booted_at()
         if self._timesyncd_has_synchronised() or self._kernel_synchronised():
-            return Witness("NTP", boot)
+            return TimeSource("NTP", boot)
         if confirmed_by_push(self._state_dir):
-            return Witness("a push", boot)
+            return TimeSource("a push", boot)
         if self._battery_clock_agrees():
-            return Witness("the battery clock", boot)
+            return TimeSource("the battery clock", boot)
         return None
 
     def _timesyncd_has_synchronised(self) -> bool:
@@ -105,4 +105,4 @@ class ClockWitnesses:
 
 def clock_trust(state_dir: Path, built_at: float | None) -> ClockTrust:
     """What a door that started now would conclude."""
-    return judge_clock(ClockWitnesses(state_dir).ask(), built_at or 0, time.time(), booted_at())
+    return judge_clock(TimeSources(state_dir).ask(), built_at or 0, time.time(), booted_at())

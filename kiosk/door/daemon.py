@@ -10,19 +10,29 @@ import sys
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import get_args
 
 from kiosk.access import lock
 from kiosk.config import Config, SocketName, load_config
+from kiosk.door.access_controller import AccessController
+from kiosk.door.active_bundle import ActiveBundle
+from kiosk.door.api.actions import Actions
+from kiosk.door.api.followers import Followers
 from kiosk.door.api.server import ControlSocket, make_socket_folder
+from kiosk.door.api.status import StatusReader
 from kiosk.door.async_utils import Timer
-from kiosk.door.ownership import own_door
-from kiosk.door.parts import Parts
+from kiosk.door.credentials import HandInput, ReaderInput
+from kiosk.door.event_queue import EventQueue
+from kiosk.door.latch import Latch
+from kiosk.door.modes import Modes
 from kiosk.door.presenter import Presenter
 from kiosk.door.relay_off import outputs_on_record
 from kiosk.door.reporter import Reporter
+from kiosk.door.stored.ownership import own_door
+from kiosk.door.supervisor import Supervisor
 from kiosk.door.systemd import Journal, Notifier
 from kiosk.errors import KioskError
 from kiosk.hardware.board import Board, open_board
@@ -45,48 +55,67 @@ def run_door(config_path: Path, recogniser: Sequence[str] | None = None) -> None
             'clip could open a real door; use a camera, or driver = "simulated"'
         )
     command = recogniser or [sys.executable, "-Pm", "kiosk.recogniser", str(config_path.resolve())]
-    notifier, release = Notifier(), version("hand-kiosk")
+    notifier = Notifier()
     become_owner_of(config.state_dir)
     with suppress(OSError):  # the sockets try again, and report it
         make_socket_folder(config)
     with own_door(config):
         with outputs_on_record(config), open_board(config) as board:
-            asyncio.run(Daemon(config, board, command, notifier, release).run())
+            asyncio.run(_serve(config, board, command, notifier))
         for name in get_args(SocketName):
             with suppress(OSError):
                 config.socket_path(name).unlink()
 
 
+async def _serve(config: Config, board: Board, command: Sequence[str], notifier: Notifier) -> None:
+    await Daemon(config, board, command, notifier).run()
+
+
 class Daemon:
+    """Builds the door's parts, hands each what it uses, and runs them. It needs a running loop."""
+
     def __init__(
-        self,
-        config: Config,
-        board: Board,
-        recogniser: Sequence[str],
-        notifier: Notifier,
-        release: str,
+        self, config: Config, board: Board, recogniser: Sequence[str], notifier: Notifier
     ) -> None:
-        self._config = config
         self._board = board
-        self._recogniser = recogniser
         self._notifier = notifier
-        self._release = release
         self._board_timer = Timer(self._read_board)
         self._ended = asyncio.Event()
         self._error: BaseException | None = None
 
+        release, digest = version("hand-kiosk"), zlib.crc32(repr(config).encode())
+        self._journal, followers = Journal(), Followers()
+        self._bundle = bundle = ActiveBundle(config.state_dir)
+        self._events = events = EventQueue(config, bundle, [self._journal.write, followers.tell])
+        self._reporter = reporter = Reporter(bundle, events.put)
+        reporter.record("started", detail=f"release {release}, configuration {digest:08x}")
+        self._latch = latch = Latch(board, config.door, reporter)
+        self._modes = modes = Modes(config, latch, bundle, reporter)
+        controller = AccessController(config.door, latch, bundle, modes, reporter, followers.send)
+        hands = HandInput(controller, bundle)
+        self._reader = ReaderInput(controller, bundle, config.state_dir)
+        self._supervisor = supervisor = Supervisor(recogniser, config, board, reporter, hands.take)
+        self._presenter = presenter = Presenter(
+            board, latch, controller, hands, supervisor, reporter
+        )
+        status = StatusReader(
+            release, board, latch, modes, bundle, supervisor, presenter, events, reporter
+        ).read
+        actions = Actions(config, latch, modes, bundle, controller, presenter, reporter)
+        self._publish = partial(followers.publish, status)
+        self._sockets = [
+            ControlSocket(name, config, status, actions, followers, bundle, events, reporter)
+            for name in ("look", "act")
+        ]
+
     async def run(self) -> None:
-        loop, journal, reporter = asyncio.get_running_loop(), Journal(), Reporter()
+        loop = asyncio.get_running_loop()
         for number in ENDING_SIGNALS:
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
                 loop.add_signal_handler(number, self._ended.set)
         loop.set_exception_handler(self._handle_loop_error)
-        digest = zlib.crc32(repr(self._config).encode())
-        reporter.record("started", detail=f"release {self._release}, configuration {digest:08x}")
-        parts = self._parts = Parts(self._config, self._board, reporter, self._recogniser)
-        reporter.listeners += [journal.write, parts.followers.tell]
         loop.add_reader(self._board, self._read_board)
-        recording = asyncio.create_task(parts.recorder.run())
+        recording = asyncio.create_task(self._events.run(self._reporter))
         working = asyncio.create_task(self._work())
         for task in (recording, working):
             task.add_done_callback(self._end_with)
@@ -95,28 +124,26 @@ class Daemon:
         finally:
             loop.remove_reader(self._board)
             self._board_timer.set(None)
-            parts.latch.stop()
+            self._latch.stop()
             working.cancel()
         self._notifier.send("STOPPING=1")
-        reporter.record("stopped", "error" if self._error else "")
-        parts.recorder.close()
+        self._reporter.record("stopped", "error" if self._error else "")
+        self._events.close()
         await asyncio.wait([recording, working], timeout=FLUSH_SECONDS)
-        journal.close()
+        self._journal.close()
         if self._error:
             raise self._error
 
     async def _work(self) -> None:
-        parts = self._parts
-        presenter = Presenter(parts, self._release)
-        sockets = [ControlSocket("look", parts, presenter), ControlSocket("act", parts, presenter)]
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._recognise())
-            for work in (parts.knowledge.run(), parts.modes.run(), parts.reader.run()):
+            for work in (self._bundle.run(self._reporter), self._modes.run(), self._reader.run()):
                 tasks.create_task(work)
-            await _briefly(parts.knowledge.loaded, parts.modes.loaded)
-            for work in (presenter.run(), *(each.run() for each in sockets)):
-                tasks.create_task(work)
-            await _briefly(*(each.tried for each in sockets))
+            await _briefly(self._bundle.loaded, self._modes.loaded)
+            tasks.create_task(self._presenter.run(self._publish))
+            for each in self._sockets:
+                tasks.create_task(each.run())
+            await _briefly(*(each.tried for each in self._sockets))
             self._notifier.send("READY=1")
             await self._tick()
 
@@ -125,26 +152,24 @@ class Daemon:
         pause = min(TICK_SECONDS, (self._notifier.watchdog_seconds or 3 * TICK_SECONDS) / 3)
         while True:
             self._read_board()
-            self._parts.modes.enforce()
-            self._parts.latch.apply(lock.Tick())
+            self._modes.enforce()
+            self._latch.apply(lock.Tick())
             self._notifier.send("WATCHDOG=1")
             await asyncio.sleep(pause)
 
     async def _recognise(self) -> None:
-        parts = self._parts
-        if unplayable := await parts.supervisor.run():
+        if unplayable := await self._supervisor.run():
             self._error = KioskError(unplayable)
-        while (state := parts.latch.state).pulse or state.exit_pulse or state.held_until:
+        while (state := self._latch.state).pulse or state.exit_pulse or state.held_until:
             await asyncio.sleep(0.02)
         self._ended.set()
 
     def _read_board(self) -> None:
-        parts = self._parts
         for reading in self._board.read():
             if isinstance(reading, InputChanged):
-                parts.latch.apply(lock.SetInput(reading.name, reading.active))
+                self._latch.apply(lock.SetInput(reading.name, reading.active))
             else:
-                parts.reader.take(reading)
+                self._reader.take(reading)
         self._board_timer.set(self._board.next_deadline())
 
     def _end_with(self, task: asyncio.Task[None]) -> None:

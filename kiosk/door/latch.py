@@ -42,7 +42,7 @@ class Latch:
     ) -> None:
         self._board.switch("relay", self.state.unlocked_by is not None)
         self._timer.set(lock.next_deadline(self.state, self._door))
-        for kind, reason in lock.happenings(before, self.state, stimulus):
+        for kind, reason in lock.events(before, self.state, stimulus):
             whose = person_id if kind == "unlocked" else None
             self._reporter.record(cast(Kind, kind), reason, person_id=whose)
         if self.state != before:

@@ -9,11 +9,11 @@ from msgspec.structs import replace
 from kiosk.access import lock
 from kiosk.access.policy import in_opening_hours
 from kiosk.config import Config
-from kiosk.door.active_bundle import Knowledge
+from kiosk.door.active_bundle import ActiveBundle
 from kiosk.door.async_utils import Worker
 from kiosk.door.latch import Latch
-from kiosk.door.overrides import Overrides, load_overrides, save_overrides
 from kiosk.door.reporter import Reporter
+from kiosk.door.stored.overrides import Overrides, load_overrides, save_overrides
 from kiosk.errors import KioskError
 
 CHECK_SECONDS = 2.0
@@ -27,14 +27,14 @@ class Modes:
     """The overrides in memory rule. The disk is made to follow them, and is never waited for."""
 
     def __init__(
-        self, config: Config, latch: Latch, knowledge: Knowledge, reporter: Reporter
+        self, config: Config, latch: Latch, bundle: ActiveBundle, reporter: Reporter
     ) -> None:
         self.overrides = Overrides()
         self.damage: str | None = "the door is still reading its state"
         self.loaded = asyncio.Event()
         self._config = config
         self._latch = latch
-        self._knowledge = knowledge
+        self._bundle = bundle
         self._reporter = reporter
         self._worker = Worker("overrides")
         self._syncing = asyncio.Lock()
@@ -60,7 +60,7 @@ class Modes:
 
     def enforce(self) -> None:
         """Called on the loop's tick, so that opening hours end whatever the disk does."""
-        roster, now = self._knowledge.roster, self._knowledge.trusted_now()
+        roster, now = self._bundle.roster, self._bundle.trusted_now()
         in_hours = in_opening_hours(roster.rules, roster.door_name, now)
         if self.overrides.hours_ended and roster.bundle and now and not in_hours:
             self.overrides = replace(self.overrides, hours_ended=False)

@@ -55,10 +55,10 @@ def outputs_on_record(config: Config) -> Iterator[None]:
 def _record_path(config_path: Path) -> Path | None:
     if in_memory := _runtime_record():
         return in_memory
-    with suppress(OSError):
-        for line in config_path.read_text("utf-8-sig", errors="replace").splitlines():
-            with suppress(tomllib.TOMLDecodeError, KeyError, TypeError):
-                return config_path.resolve().parent / tomllib.loads(line)["state_dir"] / RECORD_FILE
+    # Top-level keys come before the first table, so a mistake further down does not hide them.
+    with suppress(OSError, tomllib.TOMLDecodeError, KeyError, TypeError):
+        top = config_path.read_text("utf-8-sig", errors="replace").partition("\n[")[0]
+        return config_path.resolve().parent / tomllib.loads(top)["state_dir"] / RECORD_FILE
     return None
 
 

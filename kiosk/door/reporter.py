@@ -1,34 +1,36 @@
-"""Where the door's parts say what happened, and what is wrong. None of it waits."""
+"""Where the door's parts report events and faults. No call here waits."""
 
 import asyncio
-from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Protocol
 
 from msgspec.structs import replace
 
 from kiosk.control import Fault
+from kiosk.door.clock import ClockTrust
 from kiosk.events.record import Event, Kind, Part
 from kiosk.names import encodable
 
-MOST_UNSTORED_EVENTS = 10_000
 LONGEST_DETAIL = 500
 
 
+class EventContext(Protocol):
+    """What each event is stamped with: the bundle's number, and whether the clock is trusted."""
+
+    @property
+    def number(self) -> int | None: ...
+
+    def clock(self) -> ClockTrust: ...
+
+
 class Reporter:
-    def __init__(self) -> None:
+    def __init__(self, context: EventContext, store: Callable[[Event], None]) -> None:
         self.changed = asyncio.Event()  # anything that the lights or a status may show
-        self.recorded = asyncio.Event()
-        self.unstored: deque[Event] = deque()
-        self.lost_events = 0
-        self.listeners: list[Callable[[Event], None]] = []
         self.faults: dict[Part, Fault] = {}
+        self._context = context
+        self._store = store
         self._causes: dict[Part, dict[str, str]] = {}
-        # Stamped on each event.
-        self.bundle_number: int | None = None
-        self.clock_trusted = False
-        self.names: Mapping[str, str] = {}
 
     def record(self, kind: Kind, reason: str = "", detail: str = "", **facts: Any) -> None:
         event = Event(
@@ -36,22 +38,12 @@ class Reporter:
             kind=kind,
             reason=reason,
             detail=encodable(detail[:LONGEST_DETAIL]),
-            bundle_number=self.bundle_number,
-            clock_trusted=self.clock_trusted,
+            bundle_number=self._context.number,
+            clock_trusted=self._context.clock().trusted,
             **facts,
         )
-        if len(self.unstored) < MOST_UNSTORED_EVENTS:
-            self.unstored.append(event)
-        else:
-            self.lost_events += 1
-            self.announce(event)
-        self.recorded.set()
+        self._store(event)
         self.changed.set()
-
-    def announce(self, event: Event) -> None:
-        named = replace(event, person=self.names.get(event.person_id or ""))
-        for listener in self.listeners:
-            listener(named)
 
     def set_fault(self, part: Part, cause: str | None, seen_by: str = "door") -> None:
         """Log a fault as it begins and as it ends, however often it is met and by whom."""

@@ -43,7 +43,7 @@ def story(*history, inputs=None):
     return [
         (now, f"{kind} {reason}".strip())
         for now, stimulus, before, after in play(history, inputs)
-        for kind, reason in lock.happenings(before, after, stimulus)
+        for kind, reason in lock.events(before, after, stimulus)
     ]
 
 
@@ -86,7 +86,7 @@ def test_fire_and_a_fresh_press_always_unlock_and_no_command_cuts_them_short(his
 def test_the_events_alone_tell_the_state_of_the_lock_and_its_alarms(history):
     unlocked, alarms = False, set()
     for _, stimulus, before, after in play(history):
-        for kind, reason in lock.happenings(before, after, stimulus):
+        for kind, reason in lock.events(before, after, stimulus):
             if kind in ("unlocked", "locked"):
                 assert unlocked == (kind == "locked")
                 unlocked = not unlocked

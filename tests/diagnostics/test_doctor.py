@@ -15,7 +15,7 @@ from kiosk.config import load_config
 from kiosk.diagnostics.camera.probe import list_nodes
 from kiosk.diagnostics.checks.doctor import probe
 from kiosk.diagnostics.checks.stopped_door import check_state
-from kiosk.door.overrides import Overrides, save_overrides
+from kiosk.door.stored.overrides import Overrides, save_overrides
 from kiosk.events.log import EventLog
 from kiosk.events.record import Event
 from kiosk.ipc.messages import Trouble, encode_line

@@ -5,7 +5,9 @@ import asyncio
 import pytest
 
 from kiosk.access.rules import Door
-from kiosk.door.parts import Parts
+from kiosk.door.active_bundle import ActiveBundle
+from kiosk.door.latch import Latch
+from kiosk.door.modes import Modes
 from kiosk.door.reporter import Reporter
 from kiosk.hardware.board import open_board
 from tests.support.door import OPEN_LOBBY, rules_with
@@ -26,16 +28,19 @@ def test_a_lockdown_and_opening_hours_that_change_together_never_move_the_relay(
     door.trust_clock()
 
     async def play(board):
-        parts = Parts(door.config, board, Reporter(), [])
-        knowing = asyncio.create_task(parts.knowledge.run())
-        await parts.knowledge.loaded.wait()
-        parts.modes.change(lockdown=not lockdown)
-        await parts.modes.saved()
+        bundle = ActiveBundle(door.config.state_dir)
+        reporter = Reporter(bundle, store=lambda event: None)
+        latch = Latch(board, door.config.door, reporter)
+        modes = Modes(door.config, latch, bundle, reporter)
+        loading = asyncio.create_task(bundle.run(reporter))
+        await bundle.loaded.wait()
+        modes.change(lockdown=not lockdown)
+        await modes.saved()
         door.install(after)
-        await asyncio.to_thread(wait_for, lambda: parts.reporter.bundle_number == 2)
-        parts.modes.change(lockdown=lockdown)
-        knowing.cancel()
-        return parts.latch.state
+        await asyncio.to_thread(wait_for, lambda: bundle.number == 2)
+        modes.change(lockdown=lockdown)
+        loading.cancel()
+        return latch.state
 
     with open_board(door.config) as board:
         state = asyncio.run(play(board))

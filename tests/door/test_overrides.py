@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from kiosk.door.overrides import Overrides, load_overrides, save_overrides
+from kiosk.door.stored.overrides import Overrides, load_overrides, save_overrides
 
 
 def test_overrides_of_format_1_open():

@@ -19,7 +19,7 @@ from kiosk.diagnostics.checks.running_door import (
 )
 from kiosk.diagnostics.finding import Finding, fault_from
 from kiosk.door.clock import clock_matters, clock_trust
-from kiosk.door.overrides import load_overrides
+from kiosk.door.stored.overrides import load_overrides
 from kiosk.errors import KioskError
 from kiosk.hardware.gpio import find_chip
 

@@ -9,10 +9,13 @@ import msgspec
 from kiosk import control
 from kiosk.access import lock
 from kiosk.access.rules import MAX_UNLOCK_SECONDS
-from kiosk.config import OutputName
-from kiosk.door.modes import NEEDS_CONTINUOUS_DUTY
-from kiosk.door.parts import Parts
+from kiosk.config import Config, OutputName
+from kiosk.door.access_controller import AccessController
+from kiosk.door.active_bundle import ActiveBundle
+from kiosk.door.latch import Latch
+from kiosk.door.modes import NEEDS_CONTINUOUS_DUTY, Modes
 from kiosk.door.presenter import Presenter
+from kiosk.door.reporter import Reporter
 from kiosk.errors import KioskError
 from kiosk.events.queries import ids_named
 from kiosk.ipc.freshness import staleness
@@ -55,15 +58,28 @@ def _require_fresh(action: control.AnyAction) -> None:
 
 
 class Actions:
-    def __init__(self, parts: Parts, presenter: Presenter) -> None:
-        self._parts = parts
+    def __init__(
+        self,
+        config: Config,
+        latch: Latch,
+        modes: Modes,
+        bundle: ActiveBundle,
+        controller: AccessController,
+        presenter: Presenter,
+        reporter: Reporter,
+    ) -> None:
+        self._config = config
+        self._latch = latch
+        self._modes = modes
+        self._bundle = bundle
+        self._controller = controller
         self._presenter = presenter
+        self._reporter = reporter
 
     async def take(self, action: control.AnyAction, user: str) -> str:
         """Return what was done, or raise KioskError."""
-        parts = self._parts
         if isinstance(action, control.PanelAnswer):  # logged as the grant or refusal that it is
-            if not parts.entrance.hear_panel(action.request_id, action.granted):
+            if not self._controller.hear_panel(action.request_id, action.granted):
                 raise KioskError("the door is not waiting for that answer")
             return "Shown."
         name = NAMES[type(action)] if getattr(action, "on", True) else f"end_{NAMES[type(action)]}"
@@ -74,11 +90,11 @@ class Actions:
         except KioskError as error:
             # A mistyped name is still a name, and the log holds none.
             cause = "no one such person" if isinstance(error, UnknownPerson) else error
-            parts.reporter.record("action", name, f"refused: {cause}", user=user)
+            self._reporter.record("action", name, f"refused: {cause}", user=user)
             raise
-        parts.reporter.record("action", name, plan.detail, user=user, person_id=plan.person_id)
+        self._reporter.record("action", name, plan.detail, user=user, person_id=plan.person_id)
         plan.carry_out()
-        return plan.answer + (NOT_SAVED if plan.stored and not await parts.modes.saved() else "")
+        return plan.answer + (NOT_SAVED if plan.stored and not await self._modes.saved() else "")
 
     def _plan(self, action: control.AnyAction) -> Plan:
         match action:
@@ -95,20 +111,19 @@ class Actions:
         return self._end_unlock()
 
     def _admit(self, by: str, seconds: float, hold: bool = False) -> Plan:
-        if self._parts.latch.state.lockdown:
+        if self._latch.state.lockdown:
             raise KioskError("the door is in lockdown; end that with `kiosk lockdown --end`")
         stimulus = lock.Hold(seconds) if hold else lock.Admit(by, seconds)
         span = f"for {seconds / 60:.0f} minutes" if seconds >= 120 else f"for {seconds:.3g} s"
-        return Plan(partial(self._parts.latch.apply, stimulus), f"Unlocked {span}.", span)
+        return Plan(partial(self._latch.apply, stimulus), f"Unlocked {span}.", span)
 
     def _unlock(self, action: control.Unlock) -> Plan:
-        door, knowledge = self._parts.config.door, self._parts.knowledge
+        door, bundle = self._config.door, self._bundle
         seconds = action.seconds
         if action.until is not None:
-            if (now := knowledge.trusted_now()) is None:
+            if (now := bundle.trusted_now()) is None:
                 raise KioskError(
-                    f"the clock is not trusted ({knowledge.clock().reason}); "
-                    "give a length with --for"
+                    f"the clock is not trusted ({bundle.clock().reason}); give a length with --for"
                 )
             seconds = (action.until - now).total_seconds()
         if seconds is None:
@@ -120,7 +135,7 @@ class Actions:
         return self._admit("command", seconds, hold=True)
 
     def _end_unlock(self) -> Plan:
-        latch, modes = self._parts.latch, self._parts.modes
+        latch, modes = self._latch, self._modes
         in_hours = latch.state.opening_hours
 
         def relock() -> None:
@@ -136,14 +151,14 @@ class Actions:
         return Plan(relock, answer, stored=in_hours)
 
     def _resume_hours(self) -> Plan:
-        modes = self._parts.modes
+        modes = self._modes
         if not modes.overrides.hours_ended:
             raise KioskError("no opening hours were ended early")
         change = partial(modes.change, hours_ended=False)
         return Plan(change, "Opening hours are kept again.", stored=True)
 
     def _lockdown(self, on: bool) -> Plan:
-        modes = self._parts.modes
+        modes = self._modes
         if not on and modes.damage:
             raise KioskError(modes.damage)
         answer = "Lockdown: only the exit button and the fire input unlock."
@@ -151,8 +166,8 @@ class Actions:
         return Plan(change, answer if on else "The lockdown has ended.", stored=True)
 
     def _block(self, action: control.Block) -> Plan:
-        modes = self._parts.modes
-        names = {key: key for key in modes.overrides.blocked} | self._parts.knowledge.roster.names
+        modes = self._modes
+        names = {key: key for key in modes.overrides.blocked} | self._bundle.roster.names
         found = ids_named(names, action.person)
         if not found:
             raise UnknownPerson(f"this door knows nobody named {action.person!r}")
@@ -167,7 +182,7 @@ class Actions:
         return Plan(change, f"{names[person_id]} is {state} at this door.", "", person_id, True)
 
     def _pulse(self, output: OutputName, seconds: float) -> Plan:
-        if output not in self._parts.board.outputs:
+        if output not in self._config.board.pins():
             raise KioskError(f"no pin is set in `board.{output}_pin`")
         if output == "relay":
             return self._admit("wiring_test", seconds)

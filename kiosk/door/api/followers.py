@@ -1,8 +1,9 @@
 """The clients that follow the door. Sending to one never waits."""
 
 import asyncio
+from collections.abc import Callable
 
-from kiosk.control import Credential, Display, Logged, Status, Update
+from kiosk.control import Credential, Logged, Status, Update
 from kiosk.events.record import Event
 from kiosk.ipc.messages import encode_line
 
@@ -12,26 +13,26 @@ BACKLOG_BYTES = 256 * 1024
 class Followers:
     def __init__(self) -> None:
         self._takes_credentials: dict[asyncio.WriteTransport, bool] = {}
-        self._display: Display | None = None
         self._status: Status | None = None
 
     def add(self, client: asyncio.WriteTransport, credentials: bool, status: Status) -> None:
-        self.show(status.display, status)
+        self._show(status)
         self._takes_credentials[client] = credentials
         client.write(encode_line(status) + encode_line(status.display))
 
     def remove(self, client: asyncio.WriteTransport) -> None:
         del self._takes_credentials[client]
 
-    def any(self) -> bool:
-        return bool(self._takes_credentials)
+    def publish(self, read_status: Callable[[], Status]) -> None:
+        if self._takes_credentials:
+            self._show(read_status())
 
-    def show(self, display: Display, status: Status) -> None:
-        if display != self._display:
-            self.send(display)
+    def _show(self, status: Status) -> None:
+        if self._status is None or status.display != self._status.display:
+            self.send(status.display)
         if status != self._status:
             self.send(status)
-        self._display, self._status = display, status
+        self._status = status
 
     def tell(self, event: Event) -> None:
         self.send(Logged(event))

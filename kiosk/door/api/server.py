@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -11,11 +12,13 @@ import msgspec
 from kiosk import control
 from kiosk.config import Config
 from kiosk.control import sockets
+from kiosk.door.active_bundle import ActiveBundle
 from kiosk.door.api.actions import Actions
+from kiosk.door.api.followers import Followers
 from kiosk.door.api.peers import describe_peer, peer_of
 from kiosk.door.async_utils import Worker, next_client
-from kiosk.door.parts import Parts
-from kiosk.door.presenter import Presenter
+from kiosk.door.event_queue import EventQueue
+from kiosk.door.reporter import Reporter
 from kiosk.errors import KioskError
 from kiosk.events.log import is_damage
 from kiosk.events.queries import read_pages
@@ -46,12 +49,26 @@ def _listen(config: Config, path: Path, group: str | None) -> tuple[socket.socke
 
 
 class ControlSocket:
-    def __init__(self, name: Literal["look", "act"], parts: Parts, presenter: Presenter) -> None:
+    def __init__(
+        self,
+        name: Literal["look", "act"],
+        config: Config,
+        status: Callable[[], control.Status],
+        actions: Actions,
+        followers: Followers,
+        bundle: ActiveBundle,
+        events: EventQueue,
+        reporter: Reporter,
+    ) -> None:
         self.tried = asyncio.Event()
         self._name = name
-        self._parts = parts
-        self._presenter = presenter
-        self._actions = Actions(parts, presenter)
+        self._config = config
+        self._status = status
+        self._actions = actions
+        self._followers = followers
+        self._bundle = bundle
+        self._events = events
+        self._reporter = reporter
         self._worker = Worker(name)
         self._queries = Worker("queries", threads=2)
         self._users = Worker("users")
@@ -59,7 +76,7 @@ class ControlSocket:
 
     async def run(self) -> None:
         """The door works without its sockets, and makes them again as soon as it can."""
-        config, reporter = self._parts.config, self._parts.reporter
+        config, reporter = self._config, self._reporter
         path, group = config.socket_path(self._name), config.socket_group(self._name)
         while True:
             try:
@@ -118,15 +135,15 @@ class ControlSocket:
     ) -> None:
         match request:
             case control.AskStatus():
-                writer.write(encode_line(self._presenter.status()))
+                writer.write(encode_line(self._status()))
             case control.AskEvents(query):
                 await self._send_events(query, writer)
             case control.Follow(credentials) if self._name == "act" or not credentials:
-                self._parts.followers.add(writer.transport, credentials, self._presenter.status())
+                self._followers.add(writer.transport, credentials, self._status())
                 try:
                     await writer.wait_closed()
                 finally:
-                    self._parts.followers.remove(writer.transport)
+                    self._followers.remove(writer.transport)
             case control.Action() if self._name == "act":
                 done = await self._actions.take(request, await self._user(peer))
                 writer.write(encode_line(control.Done(done)))
@@ -140,13 +157,13 @@ class ControlSocket:
             return f"uid {peer[1]}"
 
     async def _send_events(self, query: EventQuery, writer: asyncio.StreamWriter) -> None:
-        parts = self._parts
-        pages = read_pages(parts.config.state_dir, query, parts.knowledge.roster.names)
+        pages = read_pages(self._config.state_dir, query, self._bundle.roster.names)
         while True:
             try:
                 page = await self._queries.run(next, pages, [])
             except KioskError as error:
-                parts.recorder.damage_seen |= is_damage(error)
+                if is_damage(error):
+                    self._events.check_log()
                 raise
             writer.write(encode_line(control.Events(page)))
             if not page:

@@ -1,0 +1,1 @@
+"""What the door keeps in its state folder besides the bundle and the log."""

@@ -173,7 +173,7 @@ def test_a_disk_and_a_journal_that_hang_delay_no_relock(new_door):
     door.wait_for_events(200, "denied")
     door.rules_path.unlink()
     os.mkfifo(door.rules_path)  # opening it waits for ever
-    with closing(sqlite3.connect(log_path(door.config.state_dir))) as database:
+    with door.process.stdout, closing(sqlite3.connect(log_path(door.config.state_dir))) as database:
         database.execute("BEGIN EXCLUSIVE")
         time.sleep(0.6)
         stored = door.status().last_event_id

@@ -28,13 +28,13 @@ def test_an_empty_unprintable_or_endless_name_is_refused(name):
 @pytest.mark.parametrize(
     ("text", "card"),
     [("123:45678", 8106606), ("123/45678", 8106606), ("0008106606", 8106606),
-     ("65535:65535", 2**32 - 1)],
+     ("65535:65535", 2**32 - 1), ("123,45678", 8106606), ("081, 40313", 81 << 16 | 40313)],
 )  # fmt: skip
 def test_a_card_is_its_wiegand_data_bits(text, card):
     assert fields.parse_card(text) == card == fields.parse_card(fields.format_card(card))
 
 
-@pytest.mark.parametrize("text", ["0", "1:65536", "4294967296", "123,45678", "8.1E+06", "-5"])
+@pytest.mark.parametrize("text", ["0", "1:65536", "4294967296", "786,532", "8.1E+06", "-5"])
 def test_a_card_that_no_reader_can_send_is_refused(text):
     with pytest.raises(KioskError):
         fields.parse_card(text)
@@ -94,3 +94,38 @@ def test_a_time_zone_must_be_one_that_every_door_knows():
 def test_a_city_alone_gets_its_time_zone_suggested():
     with pytest.raises(KioskError, match="did you mean 'Europe/London'"):
         find_timezone("london")
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["GMT+2", "UTC-5", "utc +02:00", "+2", "Etc/UTC+2", "EST", "PST", "CEST", "America/Boston"],
+)
+def test_no_time_zone_with_another_offset_is_suggested(name):
+    with pytest.raises(KioskError, match="name a city"):
+        find_timezone(name)
+
+
+def test_a_misspelt_city_gets_its_time_zone_suggested():
+    with pytest.raises(KioskError, match="did you mean 'Europe/Berlin'"):
+        find_timezone("Europe/Berln")
+
+
+@pytest.mark.parametrize(
+    "text", ["81, 40313", "40312, 40313", "40312,40313", "12,345", "081, 40313, 081, 40314"]
+)
+def test_numbers_that_may_be_one_card_or_two_are_refused(text):
+    with pytest.raises(KioskError, match=r"one card or two|not a card"):
+        list(map(fields.parse_card, fields.split_cards(text)))
+
+
+@pytest.mark.parametrize(
+    ("text", "cards"),
+    [
+        ("081, 40313", ["81:40313"]),
+        ("081,40312, 081,40313", ["81:40312", "81:40313"]),
+        ("786532, 786533", ["12:100", "12:101"]),
+        ("12:100, 12:101; 5", ["12:100", "12:101", "0:5"]),
+    ],
+)
+def test_a_comma_parts_only_whole_cards(text, cards):
+    assert [fields.format_card(fields.parse_card(c)) for c in fields.split_cards(text)] == cards

@@ -11,6 +11,7 @@ from kiosk_admin.site.named import clean_name
 
 FIELD_VALUES = 2**16  # of a card's number, and of a Wiegand 34 card's facility code
 GENERATED_PIN_DIGITS = 8
+WIEGAND_26_FACILITIES = 2**8
 
 
 def parse_card(text: str) -> int:
@@ -18,6 +19,16 @@ def parse_card(text: str) -> int:
     plain = name_key(text)
     if match := re.fullmatch(r"([0-9]{1,5}) ?[:/-] ?([0-9]{1,5})", plain):
         facility, number = map(int, match.groups())
+    elif match := re.fullmatch(r"([0-9]{1,5}) ?,( ?)([0-9]{1,5})", plain):
+        facility, number = int(match[1]), int(match[3])
+        # Cards are printed as 081,40312. Anything looser may be two cards, or 786,532 one number.
+        padded = len(match[1]) == 3 and plain.startswith("0")
+        as_printed = len(match[3]) == 5 and not match[2] and facility < WIEGAND_26_FACILITIES
+        if not (padded or as_printed):
+            raise KioskError(
+                f"{text!r} may be one card or two",
+                f"write {facility}:{number} for one, or {facility}; {number} for two",
+            )
     elif match := re.fullmatch(r"([0-9]{1,10})(\.0)?", plain):
         facility, number = divmod(int(match[1]), FIELD_VALUES)
     else:
@@ -28,8 +39,17 @@ def parse_card(text: str) -> int:
 
 
 def split_cards(text: str) -> list[str]:
-    # Not at a bare comma or space: "123,45678" and "8 106 606" are each one card, written oddly.
-    return [part for part in re.split(r"[;|\r\n]|, ", text) if part.strip()]
+    """Split at `;`, and at a comma and a space unless "081, 40313" could be one card."""
+    cards: list[str] = []
+    for run in re.split(r"[;|\r\n]", text):
+        parts = [part for part in re.split(r",\s", run) if part.strip()]
+        halves = [part for part in parts if _could_be_half_a_card(part)]
+        cards += [run.strip()] if len(halves) > 1 else parts
+    return cards
+
+
+def _could_be_half_a_card(text: str) -> bool:
+    return bool(re.fullmatch(r"\s*\d{1,5}\s*", text)) and int(text) < FIELD_VALUES
 
 
 def format_card(card: int) -> str:

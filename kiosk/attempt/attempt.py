@@ -5,16 +5,17 @@ from dataclasses import dataclass
 
 from kiosk.attempt import reasons
 from kiosk.attempt.bend import is_same_skin
-from kiosk.attempt.colour import palm_colour
 from kiosk.attempt.flicker import Lamp, Reflection, ReflectionMeter
 from kiosk.attempt.gesture import Gesture
 from kiosk.attempt.pose import is_open
 from kiosk.attempt.sampler import FrameSampler
 from kiosk.attempt.tracking import Sighting
+from kiosk.camera.frame import Frame
 from kiosk.ipc.messages import Hint, Verdict
 from kiosk.matching.confirm import THRESHOLD, similarity
 from kiosk.matching.matcher import Match, Matcher
 from kiosk.matching.template import Reading, Template, read_hand
+from kiosk.vision.hand import Hand
 
 # The pauses between samples grow, so that the person has time to do better.
 PAUSES_BEFORE_BEND_SECONDS = (0.15, 0.3, 0.6, 1.0)
@@ -35,6 +36,7 @@ class Enrolled:
 
     bundle_number: int
     matcher: Matcher
+    no_fist_ids: frozenset[str] = frozenset()  # who is excused the gesture
 
 
 @dataclass
@@ -44,7 +46,7 @@ class Candidate:
     match: Match
     sighting: Sighting
     template: Template
-    gesture: Gesture
+    gesture: Gesture | None  # None if the person is excused
     matcher: Matcher
     sampler_after: FrameSampler | None = None  # once it has bent
 
@@ -71,19 +73,28 @@ class Attempt:
         self.reflection: Reflection | None = None
         self._started_at = self._seen_at = self._had_bundle_at = started_at
         self._liveness = liveness
-        self._lamp = lamp
         self._sampler = FrameSampler(PAUSES_BEFORE_BEND_SECONDS, "spread_fingers")
         self._failed_bends = 0
         self._bundle_number: int | None = None
         self._reading: Reading | None = None  # that of `_match`, if there is one
         self._match: Match | None = None
         self._refusal = (reasons.NOT_STEADY, "")  # the reason and detail, were it to end now
-        self._forget()
+        self._candidate: Candidate | None = None
+        self._meter = ReflectionMeter(lamp) if lamp else None
 
     @property
-    def is_near_verdict(self) -> bool:
+    def is_in_gesture(self) -> bool:
+        """From the first movement of the fingers until the verdict."""
         candidate = self._candidate
-        return bool(candidate and (candidate.sampler_after or candidate.gesture.is_reopening))
+        return candidate is not None and (
+            candidate.sampler_after is not None
+            or (candidate.gesture is not None and candidate.gesture.is_under_way)
+        )
+
+    def see_light(self, frame: Frame, hand: Hand | None) -> None:
+        """For every frame, also one that is dark or shows no hand, before `see`."""
+        if self._meter:
+            self._meter.see(frame, hand)
 
     def see(self, sighting: Sighting, enrolled: Enrolled | None) -> Verdict | None:
         now = self._seen_at = sighting.frame.captured_at
@@ -91,8 +102,6 @@ class Attempt:
         if sighting.link != "unbroken" or bundle_number != self._bundle_number:
             self._forget()
         self._bundle_number = bundle_number
-        if self._meter:
-            self._meter.add(now, float(palm_colour(sighting).mean()))
 
         if enrolled is None:
             self._refusal = (reasons.NO_BUNDLE, "")
@@ -101,10 +110,10 @@ class Attempt:
         if now - self._started_at > LONGEST_SECONDS or self._failed_bends >= MAX_BENDS:
             return self.give_up(now)
         if self._candidate is None:
-            return self._recognise(sighting, enrolled.matcher)
-        if self._candidate.sampler_after is None:
-            return self._watch(sighting, self._candidate)
-        return self._know_again(sighting, self._candidate, self._candidate.sampler_after)
+            return self._recognise(sighting, enrolled)
+        if self._candidate.gesture and self._candidate.sampler_after is None:
+            return self._watch(sighting, self._candidate, self._candidate.gesture)
+        return self._know_again(sighting, self._candidate)
 
     def give_up(self, now: float) -> Verdict | None:
         """The refusal that is still owed, if any is."""
@@ -113,11 +122,12 @@ class Attempt:
 
     def _forget(self) -> None:
         """Drop all that was proved. The samples that were spent stay spent."""
-        self._candidate: Candidate | None = None
-        self._meter = ReflectionMeter(self._lamp) if self._lamp else None
+        self._candidate = None
+        if self._meter:
+            self._meter.restart()
 
-    def _recognise(self, sighting: Sighting, matcher: Matcher) -> Verdict | None:
-        now = sighting.frame.captured_at
+    def _recognise(self, sighting: Sighting, enrolled: Enrolled) -> Verdict | None:
+        now, matcher = sighting.frame.captured_at, enrolled.matcher
         reading = self._sampler.take(sighting)
         self.hint = self._sampler.hint
         if reading and reading.problem and self._match is None:
@@ -128,32 +138,32 @@ class Attempt:
             if match.person_id and not self._liveness:
                 return self._end(match.person_id, match.reason, "", now)
             if match.person_id:
-                gesture = Gesture(sighting)
+                gesture = None if match.person_id in enrolled.no_fist_ids else Gesture(sighting)
                 self._candidate = Candidate(match, sighting, reading.template, gesture, matcher)
+                if gesture is None:
+                    return self._know_again(sighting, self._candidate)
                 self.hint, self._refusal = gesture.hint, (reasons.NO_GESTURE, gesture.detail)
                 return None
             self._refusal = (match.reason, "")
         return self.give_up(now) if self._sampler.are_spent else None
 
-    def _watch(self, sighting: Sighting, candidate: Candidate) -> Verdict | None:
-        gesture = candidate.gesture
+    def _watch(self, sighting: Sighting, candidate: Candidate, gesture: Gesture) -> Verdict | None:
         outcome = gesture.see(sighting)
         self.hint, self._refusal = gesture.hint, (reasons.NO_GESTURE, gesture.detail)
         if outcome is None:
             return None
         if outcome.is_live:
             if candidate.was_still_shown(outcome.began_with):
-                candidate.sampler_after = FrameSampler(PAUSES_AFTER_BEND_SECONDS, "open_hand")
-                return self._know_again(sighting, candidate, candidate.sampler_after, at_once=True)
+                return self._know_again(sighting, candidate)
             self._refusal = (reasons.HAND_CHANGED, "before the bend")
             self._forget()
         self._failed_bends += 1
         return None
 
-    def _know_again(
-        self, sighting: Sighting, candidate: Candidate, sampler: FrameSampler, at_once: bool = False
-    ) -> Verdict | None:
+    def _know_again(self, sighting: Sighting, candidate: Candidate) -> Verdict | None:
         now = sighting.frame.captured_at
+        sampler = candidate.sampler_after or FrameSampler(PAUSES_AFTER_BEND_SECONDS, "open_hand")
+        at_once, candidate.sampler_after = candidate.sampler_after is None, sampler
         if self._meter and not self._meter.has_seen_enough:
             self.hint = "hold_still" if is_open(sighting.hand) else "open_hand"
             self._refusal = (reasons.NO_REFLECTION, "too few flashes were seen")
@@ -172,6 +182,7 @@ class Attempt:
     def _end(self, person_id: str | None, reason: str, detail: str, now: float) -> Verdict:
         self.is_over = True
         self.hint = "remove_hand"
+        is_excused = self._candidate is not None and self._candidate.gesture is None
         self._forget()
         return Verdict(
             attempt_id=secrets.token_hex(8),
@@ -184,4 +195,6 @@ class Attempt:
             sharpness=self._reading.sharpness if self._reading else None,
             brightness=self._reading.brightness if self._reading else None,
             detail=detail,
+            recognised_id=self._match.person_id if self._match and not person_id else None,
+            gesture_waived=is_excused and person_id is not None,
         )

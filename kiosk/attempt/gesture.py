@@ -1,28 +1,29 @@
-"""The gesture: from an open hand, by way of a bend that is proved, back to an open hand."""
+"""Follow a recognised hand from open, through a fist, to open again, and say what to do next."""
 
+from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
 
-from kiosk.attempt.bend import BENT, BENT_FINGERS, FIST_FINGERS, Bend
-from kiosk.attempt.pose import OPEN_REACH, reaches, thumb_reach
+from kiosk.attempt.bend import EARLY, ONSET, Bend, Moment, from_reference, moment_after
+from kiosk.attempt.pose import OPEN_REACH, reaches
+from kiosk.attempt.score import Evidence, score_of
+from kiosk.attempt.skin import skin_of
 from kiosk.attempt.tracking import Sighting
 from kiosk.ipc.messages import Hint
-from kiosk.vision.hand import Floats
 
-STRAIGHT = 0.8  # of each finger's reach when the hand was recognised
-THUMB_BESIDE_PALM = 1.0
-# Two pictures, of an open hand and of its fist, have no pose in between.
-HALFWAY = (0.2, 0.8)
-# The skin starts to change before the fingers look bent, so a bend is judged from further back.
-STILLS_SPAN_SECONDS = 0.42
-STILLS_APART_SECONDS = 0.09
-REST_SECONDS = 0.25
-TOO_QUICK = "the bend was too quick to follow"
+BENT_REACH = 0.35  # of a finger's reach when the hand was recognised
+FIST_FINGERS = 3
+OPEN_CLOSURE = 0.2
+RECENT_SECONDS = 1.2
+FIST_SECONDS = 0.2  # that are still measured
+# In mid-bend, the landmarks can snap to straight for a frame.
+REOPENED_SECONDS = 0.12
 
 
 @dataclass(frozen=True)
 class Outcome:
+    evidence: Evidence
     is_live: bool
     began_with: Sighting
 
@@ -34,68 +35,62 @@ class Gesture:
         reach = reaches(recognised.hand)
         self._working = reach >= OPEN_REACH  # a finger that never opens proves nothing
         self._full_reach = reach.clip(OPEN_REACH, 1)
-        self._thumb_out = STRAIGHT * min(thumb_reach(recognised.hand), THUMB_BESIDE_PALM)
-        self._stills = [recognised]  # the latest sightings of the hand open and at rest
-        self._bend: Bend | None = None
-        self._reaches: list[Floats] = []  # since the bend began
-        self._was_bent = False
+        self._skin = skin_of(recognised.hand)
+        self._closure = 0.0
+        self._closed_at = recognised.frame.captured_at  # when it was last seen not open
+        self._start_again(recognised)
 
     @property
-    def is_reopening(self) -> bool:
-        return bool(self._bend and self._bend.is_proved and self._reaches[-1].min() > BENT)
+    def is_under_way(self) -> bool:
+        return self._is_closing or self._closure > ONSET / 2
+
+    def _start_again(self, sighting: Sighting) -> None:
+        self.hint = "bend_fingers"
+        self._recent = deque([moment_after(None, sighting, self._closure, self._skin)])
+        self._is_closing = False
+        self._bend: Bend | None = None  # None too if the closing came too soon to be measured
+        self._fist_at: float | None = None
 
     def see(self, sighting: Sighting) -> Outcome | None:
-        """An outcome comes each time that bent fingers are straight again."""
-        reach = np.where(self._working, reaches(sighting.hand) / self._full_reach, 1).clip(max=1)
-        straight = bool(np.all(reach > STRAIGHT)) and thumb_reach(sighting.hand) > self._thumb_out
-        at_rest = straight and sighting.is_steady
-        outcome = None
-        if straight and self._bend and self._was_bent:
-            outcome = self._judge(self._bend, at_rest)
+        """An outcome comes each time that a measured fist is open again."""
+        now = sighting.frame.captured_at
+        reach = (reaches(sighting.hand) / self._full_reach)[self._working].clip(-0.2, 1)
+        self._closure = 1 - float(reach.mean())
+        if self._closure >= OPEN_CLOSURE:
+            self._closed_at = now
+        elif self._fist_at is not None or (
+            self._is_closing and now - self._closed_at > REOPENED_SECONDS
+        ):
+            outcome = self._judge()
+            self._start_again(sighting)
+            return outcome
 
-        if at_rest:
-            self._keep_still(sighting)
-        if self._has_rested():
-            self._bend, self._reaches = None if at_rest else Bend(self._stills), []
-        if self._bend and not at_rest:
-            self._stills = []
+        if self._fist_at is None or now - self._fist_at <= FIST_SECONDS:
+            self._measure(moment_after(self._recent[-1], sighting, self._closure, self._skin))
+        if self._fist_at is None and np.sum(reach <= BENT_REACH) >= FIST_FINGERS:
+            self._fist_at = now
+            self.hint, self.detail = "open_hand", "the hand was not opened again"
+        return None
+
+    def _measure(self, moment: Moment) -> None:
+        recent = self._recent
+        recent.append(moment)
+        while moment.at - recent[0].at > RECENT_SECONDS:
+            recent.popleft()
         if self._bend:
-            self._follow(self._bend, sighting, reach)
+            self._bend.add(moment)
+        elif not self._is_closing and moment.closure >= EARLY:
+            self._is_closing, self.detail = True, "the fingers did not close far enough"
+            if len(moments := from_reference(recent)) >= 3:
+                self._bend = Bend(moments, self._skin)
 
-        if straight and not self._was_bent:
-            self.hint = "bend_fingers"
-        elif np.sum(reach <= BENT) >= FIST_FINGERS or not self._bend or self._bend.is_settled:
-            self.hint = "open_hand"
-        return outcome
-
-    def _keep_still(self, sighting: Sighting) -> None:
-        ages = [sighting.frame.captured_at - still.frame.captured_at for still in self._stills]
-        if not ages or ages[-1] >= STILLS_APART_SECONDS:
-            recent = sum(age <= STILLS_SPAN_SECONDS for age in ages)
-            self._stills = [*self._stills[len(ages) - recent :], sighting]
-
-    def _has_rested(self) -> bool:
-        """Fingers that only pass through straight do not end a bend that may yet be proved."""
-        times = [still.frame.captured_at for still in self._stills]
-        needed = REST_SECONDS if self._bend and not self._bend.is_settled else STILLS_APART_SECONDS
-        return bool(times) and times[-1] - times[0] >= needed
-
-    def _follow(self, bend: Bend, sighting: Sighting, reach: Floats) -> None:
-        bend.see(sighting, reach)
-        self._reaches.append(reach)
-        if np.sum(reach <= BENT) >= BENT_FINGERS:
-            self._was_bent = True
-            unproved = bend.doubt or TOO_QUICK
-            self.detail = "the hand was not opened again" if bend.is_proved else unproved
-
-    def _judge(self, bend: Bend, at_rest: bool) -> Outcome | None:
-        closures = 1 - np.mean(self._reaches, axis=1)
-        least, most = np.multiply(HALFWAY, closures.max())
-        is_live = bend.is_proved and bool(np.any((closures > least) & (closures < most)))
-        # In mid-bend the landmarks can snap to straight for a frame, so be slow to give up.
-        if not (is_live or at_rest):
+    def _judge(self) -> Outcome | None:
+        if self._fist_at is None:
             return None
-        if bend.is_proved and not is_live:
-            self.detail = TOO_QUICK
-        self._bend, self._was_bent, self._stills = None, False, []
-        return Outcome(is_live, bend.start)
+        if self._bend is None:
+            self.detail = "the fist came before the cue"
+            return None
+        evidence = self._bend.evidence()
+        score = score_of(evidence)
+        self.detail = score.detail
+        return Outcome(evidence, score.is_live, self._bend.reference)

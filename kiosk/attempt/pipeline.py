@@ -2,6 +2,7 @@
 
 from kiosk.attempt.attempt import Attempt, Enrolled
 from kiosk.attempt.coaching import Coach
+from kiosk.attempt.darkness import DarkFrames
 from kiosk.attempt.flicker import Lamp
 from kiosk.attempt.tracking import Sighting, Tracker
 from kiosk.camera.frame import Frame
@@ -17,6 +18,7 @@ class FramePipeline:
     def __init__(self, finder: HandFinder, liveness: bool = True, lamp: Lamp | None = None) -> None:
         self.sighting: Sighting | None = None  # in the latest frame
         self._tracker = Tracker(finder)
+        self._dark_frames = DarkFrames()
         self._coach = Coach()
         self._liveness = liveness
         self._lamp = lamp if liveness else None
@@ -30,21 +32,30 @@ class FramePipeline:
     @property
     def gap_seconds(self) -> float:
         """How long the next frame may wait. Every frame counts only when a verdict hangs on it."""
+        if self._dark_frames.wants_next_frame:
+            return 0.0
         if self._attempt is None:
             return IDLE_GAP_SECONDS
         if self._attempt.is_over:
             return JUDGED_GAP_SECONDS if self.sighting else IDLE_GAP_SECONDS
-        return 0.0 if self._lamp or self._attempt.is_near_verdict else TRACKING_GAP_SECONDS
+        return 0.0 if self._lamp or self._attempt.is_in_gesture else TRACKING_GAP_SECONDS
 
     def step(self, frame: Frame, enrolled: Enrolled | None) -> list[FromRecogniser]:
         now = frame.captured_at
-        sighting = self.sighting = self._tracker.step(frame)
+        if self._dark_frames.is_dark(frame):
+            if self._attempt and not self._attempt.is_over:
+                self._attempt.see_light(frame, None)
+            return []
+        in_gesture = bool(self._attempt and self._attempt.is_in_gesture)
+        sighting = self.sighting = self._tracker.step(frame, may_change_hands=not in_gesture)
         messages: list[FromRecogniser] = []
         if not self._tracker.hand_in_view or (sighting and sighting.link == "new"):
             messages += self.end_attempt(now)
         if sighting:
             self._attempt = self._attempt or Attempt(now, self._liveness, self._lamp)
-            if not self._attempt.is_over:
+        if self._attempt and not self._attempt.is_over:
+            self._attempt.see_light(frame, sighting.hand if sighting else None)
+            if sighting:
                 messages += self._report(self._attempt, self._attempt.see(sighting, enrolled))
 
         flickering = bool(self._lamp and self._attempt and not self._attempt.is_over)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kiosk.vision.hand import FINGERS, THUMB, WRIST, Floats, Hand
+from kiosk.vision.hand import FINGERS, WRIST, Floats, Hand
 
 KNUCKLES = [finger[0] for finger in FINGERS]
 TIPS = [finger[-1] for finger in FINGERS]
@@ -21,13 +21,6 @@ def palm_size(hand: Hand) -> float:
 def reaches(hand: Hand) -> Floats:
     """How far each fingertip lies beyond its knuckle: about 1 if straight, 0 or less in a fist."""
     return np.array(hand.reaches, np.float32) / USUAL_REACH
-
-
-def thumb_reach(hand: Hand) -> float:
-    """From the little finger's knuckle, in palm sizes. It shrinks as the thumb crosses the palm."""
-    return float(np.hypot(*(hand.outline[THUMB[-1]] - hand.outline[KNUCKLES[-1]]))) / palm_size(
-        hand
-    )
 
 
 def is_open(hand: Hand) -> bool:

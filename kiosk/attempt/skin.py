@@ -1,5 +1,6 @@
 """Follow the skin of the palm, or of the back of the hand, from one frame to another."""
 
+import math
 from dataclasses import dataclass
 from functools import cache
 
@@ -18,6 +19,8 @@ KNUCKLES_AT = np.array([48.0, 18.0])
 WINDOW = (17, 17)
 FAINTEST_CONTRAST = 0.004
 SURELY_FOUND = 0.85
+BLACK_SHARE = 0.06  # of the mean, so that a change of light leaves a patch as it was
+BEST_OF_SKIN = 0.9  # a quantile: any part of a print that stays a copy gives it away
 GRID = np.dstack(np.meshgrid(np.arange(SIDE), np.arange(SIDE))).astype(np.float32)
 
 Placement = NDArray[np.float64]  # (3, 3), from a patch to its frame
@@ -63,7 +66,8 @@ def skin_of(hand: Hand) -> NDArray[np.bool_]:
 
 def cut_patch(image: Image, placement: Placement) -> Patch:
     view = sample(image, placement[:2].astype(np.float32), (SIDE, SIDE), max_oversampling=4)
-    logs = cv2.log(cv2.cvtColor(view.astype(np.float32), cv2.COLOR_BGR2GRAY) + 8)
+    grey = cv2.cvtColor(view.astype(np.float32), cv2.COLOR_BGR2GRAY)
+    logs = cv2.log(grey + (BLACK_SHARE * cv2.mean(grey)[0] + 0.01))
     detail = cv2.GaussianBlur(logs, (0, 0), 0.8) - cv2.GaussianBlur(logs, (0, 0), 3)
     contrast = np.sqrt(np.abs(cv2.blur(detail * detail, (13, 13)))) + FAINTEST_CONTRAST
     return Patch(np.asarray(detail / contrast, np.float32), contrast.astype(np.float32), placement)
@@ -77,7 +81,7 @@ def _optical_flow() -> cv2.DISOpticalFlow:
     return flow
 
 
-def _compare(sought: Patch, seen: Patch) -> tuple[Floats, Floats]:
+def compare(sought: Patch, seen: Patch) -> tuple[Floats, Floats]:
     """Where each pixel has gone, and how alike it is there. Any smooth bending is forgiven."""
     levels = [cv2.convertScaleAbs(patch.texture, alpha=45, beta=128) for patch in (sought, seen)]
     places = GRID + cv2.blur(_optical_flow().calc(*levels, None), (9, 9))  # type: ignore[call-overload]
@@ -87,6 +91,12 @@ def _compare(sought: Patch, seen: Patch) -> tuple[Floats, Floats]:
     return places, cv2.blur(before * after, WINDOW) / np.sqrt(np.abs(energy) + 1e-6)
 
 
+def likeness_level(likeness: Floats) -> float:
+    """From about 0.7 for two strangers' skin, up to 3.5 for a perfect copy."""
+    rank = int(BEST_OF_SKIN * len(likeness))
+    return -math.log(1.03 - np.partition(likeness, rank)[rank])
+
+
 def find_skin(
     sought: Patch, skin: NDArray[np.bool_], image: Image, guesses: list[Placement]
 ) -> Found:
@@ -94,7 +104,7 @@ def find_skin(
     tried = []
     for guess in guesses:
         patch = cut_patch(image, guess)
-        places, likeness = _compare(sought, patch)
+        places, likeness = compare(sought, patch)
         tried.append((likeness[skin].mean(), patch, places, likeness))
         if tried[-1][0] >= SURELY_FOUND:
             break
@@ -106,4 +116,4 @@ def find_skin(
     if correction is None:
         return Found(patch, likeness[skin])
     patch = cut_patch(image, patch.placement @ np.vstack([correction, [0, 0, 1]]))
-    return Found(patch, np.maximum(likeness, _compare(sought, patch)[1])[skin])
+    return Found(patch, np.maximum(likeness, compare(sought, patch)[1])[skin])

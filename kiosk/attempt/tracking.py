@@ -1,12 +1,13 @@
-"""Follow one hand from frame to frame, and say when it may no longer be the same one."""
+"""Follow the nearest hand from frame to frame, and say when it may no longer be the same one."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
 from kiosk.attempt.motion import MotionGate
-from kiosk.attempt.pose import PALM, TIPS, palm_size, travel
+from kiosk.attempt.pose import PALM, TIPS, is_open, palm_size, travel
 from kiosk.camera.frame import Frame
-from kiosk.vision.finder import HandFinder, whole_frame
+from kiosk.vision.finder import HandFinder, Window, whole_frame, window_around
 from kiosk.vision.hand import Hand
 
 UNBROKEN_SECONDS = 0.35  # bridges a blurred frame or two at 10 frames a second
@@ -16,6 +17,7 @@ LANDMARK_JITTER = 0.4
 FASTEST_PER_SECOND = 6.0
 STEADY_PER_SECOND = 1.5
 SIZE_JUMP = 1.6
+NEARER = 1.15  # times the size, so that two hands side by side do not take turns
 
 Link = Literal["unbroken", "broken", "new"]
 
@@ -43,23 +45,54 @@ class Tracker:
         """True until a lost hand has stayed away for a moment."""
         return self._last is not None
 
-    def step(self, frame: Frame) -> Sighting | None:
+    def step(self, frame: Frame, may_change_hands: bool = True) -> Sighting | None:
         last = self._last
         hand = self._finder.follow(frame.image, last.hand) if last else None
-        if hand is None and self._gate.worth_searching(frame):
-            hand = self._search(frame)
-        if hand:
-            self._gate.note_hand(frame)
-            self._last = sighting_after(last, frame, hand)
-            return self._last
-        if last and frame.captured_at - last.frame.captured_at > GONE_SECONDS:
+        if hand is None:
+            hand = self._search(frame) if self._gate.worth_searching(frame) else None
+        elif (
+            may_change_hands
+            and self._gate.worth_searching_beside(frame, hand)
+            and (nearer := self._search_nearer(frame, hand))
+        ):
+            last, hand = None, nearer
+        if last and frame.captured_at - last.frame.captured_at > GONE_SECONDS and not hand:
             self._last = None
-        return None
+        if hand is None:
+            return None
+        self._gate.note_hand(frame)
+        self._last = sighting_after(last, frame, hand)
+        return self._last
+
+    def _palms(self, frame: Frame) -> list[Window]:
+        """The largest comes first, as it is the nearest to the camera."""
+        return sorted(self._finder.detect(frame.image), key=lambda window: -window.side)
 
     def _search(self, frame: Frame) -> Hand | None:
-        """The largest hand is the nearest to the camera."""
-        palms = sorted(self._finder.detect(frame.image), key=lambda window: -window.side)
-        return self._finder.search(frame.image, [*palms, whole_frame(frame.image)])
+        hand = self._finder.search(frame.image, [*self._palms(frame), whole_frame(frame.image)])
+        last = self._last
+        # A hand that is lost for a moment does not give up its turn to one further away.
+        if hand and last and is_nearer(last.hand, hand) and is_elsewhere(last.hand, hand):
+            return None
+        return hand
+
+    def _search_nearer(self, frame: Frame, followed: Hand) -> Hand | None:
+        own = window_around(followed)
+        others = [
+            palm
+            for palm in self._palms(frame)
+            if math.dist(palm.centre, own.centre) > palm_size(followed) / 2
+        ]
+        hand = self._finder.search(frame.image, others)
+        return hand if hand and is_nearer(hand, followed) and is_elsewhere(followed, hand) else None
+
+
+def is_nearer(hand: Hand, other: Hand) -> bool:
+    return palm_size(hand) > NEARER * palm_size(other)
+
+
+def is_elsewhere(hand: Hand, other: Hand) -> bool:
+    return travel(hand, other, PALM) > LANDMARK_JITTER
 
 
 def sighting_after(last: Sighting | None, frame: Frame, hand: Hand) -> Sighting:
@@ -68,7 +101,9 @@ def sighting_after(last: Sighting | None, frame: Frame, hand: Hand) -> Sighting:
     seconds = max(frame.captured_at - last.frame.captured_at, 1e-3)
     growth = palm_size(hand) / palm_size(last.hand)
     link: Link = "unbroken"
-    if travel(last.hand, hand, PALM) > LANDMARK_JITTER + FASTEST_PER_SECOND * seconds:
+    has_leapt = travel(last.hand, hand, PALM) > LANDMARK_JITTER + FASTEST_PER_SECOND * seconds
+    # A nearer hand may come in over the followed one.
+    if has_leapt or (growth > SIZE_JUMP and is_open(hand) and is_open(last.hand)):
         link = "new"
     elif seconds > UNBROKEN_SECONDS or not 1 / SIZE_JUMP < growth < SIZE_JUMP:
         link = "broken"

@@ -33,7 +33,9 @@ class BundleKeeper:
         try:
             if bundle := load_installed(self._state_dir):
                 matcher = Matcher(bundle.checked_gallery(FEATURE_VERSION))
-                self.enrolled = Enrolled(bundle.number, matcher)
+                people = bundle.rules.people
+                no_fist_ids = frozenset(key for key, person in people.items() if person.no_fist)
+                self.enrolled = Enrolled(bundle.number, matcher, no_fist_ids)
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             self._polls_since_fault = 0
             self._report(Trouble("bundle", str(error)))

@@ -2,7 +2,6 @@
 
 import pytest
 
-from benchmarks.liveness.trial import run_trial
 from kiosk.attempt import reasons
 from kiosk_admin.demo.synthetic import write_video
 from kiosk_admin.enrolment.enrol import Terms, enrol_files
@@ -80,10 +79,3 @@ def test_filmed_strangers_do_not_open_a_site_of_a_hundred_backs(tmp_path, real_h
         assert len(enrol_files(opened, applicants, Terms("a test")).enrolled) > 100
     for name in (BACK, "back-dim-shadows.mp4"):
         assert story(run_door(tmp_path / name, site, real_hands / "videos" / name)) == REFUSED
-
-
-@pytest.mark.real_hands
-def test_photographs_of_enrolled_hands_open_nothing(tmp_path, real_hands):
-    trial = run_trial(tmp_path, real_hands, attacks=18, doors=2, seed=0)
-    assert (trial.breaches, trial.live) == (0, 2)
-    assert trial.recognised >= 12

@@ -2,16 +2,11 @@
 
 from functools import cache
 
-import numpy as np
-
-from kiosk.attempt.attempt import Enrolled
-from kiosk.camera.frame import Frame
-from kiosk.ipc.messages import Verdict
-from kiosk.matching.gallery import Entry, write_gallery
-from kiosk.matching.matcher import Matcher
-from kiosk.matching.template import read_hand
+from benchmarks.liveness.films import Film
+from benchmarks.liveness.trial import enrol, play_film, verdicts
 from kiosk_admin.demo.synthetic import walk_up_frames
-from kiosk_admin.training.scorer import train_scorer
+
+__all__ = ["ADA", "BEN", "STRANGER", "enrol", "play", "verdicts", "walk_up"]
 
 ADA, BEN, STRANGER = 1, 2, 99
 
@@ -26,28 +21,7 @@ def walk_up(seed, start=0.0, end=5.0, bends=True, rate=15):
     return list(_walk_up(seed, bends, rate)[round(start * rate) : round(end * rate)])
 
 
-def enrol(folder, finder, pictures_by_person, bundle_number=1):
-    entries = [
-        Entry(person, hand_id, template)
-        for hand_id, (person, pictures) in enumerate(pictures_by_person.items())
-        for picture in pictures
-        if (hand := finder.find(picture)) and (template := read_hand(picture, hand).template)
-    ]
-    features = np.stack([entry.template.features for entry in entries])
-    write_gallery(folder, train_scorer(features, [entry.hand_id for entry in entries]), entries)
-    return Enrolled(bundle_number, Matcher(folder))
-
-
 def play(pipeline, enrolled, images, rate):
-    """All the messages. Frames are skipped as a camera skips them for the pipeline."""
-    messages, due_at, now = [], 0.0, 0.0
-    for index, image in enumerate(images):
-        now = index / rate
-        if now >= due_at:
-            messages += pipeline.step(Frame(image, now), enrolled)
-            due_at = now + pipeline.gap_seconds - 0.5 / rate
-    return messages + pipeline.end_attempt(now)
-
-
-def verdicts(messages):
-    return [message for message in messages if isinstance(message, Verdict)]
+    images = list(images)
+    film = Film(lambda seconds: images[round(seconds * rate)], len(images) / rate)
+    return play_film(pipeline, enrolled, film, rate)

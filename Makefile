@@ -50,4 +50,5 @@ build/uv/bin/uv:
 .venv/has-%: pyproject.toml requirements.lock .venv/pyvenv.cfg | $(UV)
 	$(UV) pip install --quiet --python .venv --compile-bytecode --constraints requirements.lock \
 		--editable ".[$(EXTRAS.$*)]"
+	$(if $(filter demo,$*),,$(UV) pip install --quiet --python .venv --no-deps --group camera-tests)
 	touch $@

@@ -26,6 +26,7 @@ class CameraConfig(Section, frozen=True):
     height: Annotated[int, Meta(ge=240, le=4096)] = 960
     frames_per_second: Annotated[int, Meta(ge=5, le=120)] = 30
     focus_metres: Annotated[float, Meta(ge=0.1, le=10)] = 0.35
+    expose_for_hand: bool = True
 
     @property
     def is_file(self) -> bool:

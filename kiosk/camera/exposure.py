@@ -47,7 +47,9 @@ class Limits:
 
 
 class Controls(Protocol):
-    limits: Limits
+    @property
+    def limits(self) -> Limits | None:
+        """None if only the camera itself can set its exposure."""
 
     def exposure(self) -> float:
         """What the camera's own control has chosen, as nearly as it tells."""
@@ -94,14 +96,15 @@ class Meter:
             self._hold_asked_at = now
         if self._holding or now < self._shows_from:
             return self._holding
-        if self._exposure is None:
-            self._set(self._controls.limits.clamp(self._controls.exposure()))
-            return False
         waited = 0.0 if self._hold_asked_at is None else now - self._hold_asked_at
-        if waited < LONGEST_WAIT_FOR_HOLD_SECONDS:
-            step = self._step(correction(level_at(frame.image, skin)))
-            if (wanted := self._controls.limits.clamp(self._exposure * step)) != self._exposure:
-                self._set(wanted)
+        if (limits := self._controls.limits) and waited < LONGEST_WAIT_FOR_HOLD_SECONDS:
+            if self._exposure is None:
+                wanted = self._controls.exposure()
+            else:
+                wanted = self._exposure * self._step(correction(level_at(frame.image, skin)))
+            if (wanted := limits.clamp(wanted)) != self._exposure:
+                self._exposure = wanted
+                self._shows_from = self._controls.set_exposure(*limits.split(wanted))
                 return False
         self._hold(hold)
         return True
@@ -116,10 +119,6 @@ class Meter:
             self._damping = min(1.0, self._damping * 1.25)
         self._last_step = factor
         return factor**self._damping
-
-    def _set(self, exposure: float) -> None:
-        self._exposure = exposure
-        self._shows_from = self._controls.set_exposure(*self._controls.limits.split(exposure))
 
     def _hold(self, hold: bool) -> None:
         if hold != self._holding:

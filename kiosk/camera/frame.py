@@ -18,6 +18,7 @@ Fault = Literal["missing", "busy", "forbidden", "unusable", "unplugged", "hung",
 class Frame:
     image: Image  # BGR
     captured_at: float  # time.monotonic()
+    mode: str = ""  # how a camera is set up, in words for a technician
 
 
 class CameraError(KioskError):

@@ -7,7 +7,8 @@ from typing import Protocol
 
 import numpy as np
 
-from kiosk.camera.frame import CameraError, Frame, Image, Source
+from kiosk.camera.exposure import Controls, Meter
+from kiosk.camera.frame import CameraError, Frame, Image, Points, Source
 
 FIRST_FRAME_SECONDS = 5.0
 HUNG_SECONDS = 2.0
@@ -22,6 +23,11 @@ FLAT_LEVELS = 16
 class Camera(Protocol):
     name: str
     remedy: str  # for a camera that hangs or repeats itself
+    mode: str
+
+    @property
+    def controls(self) -> Controls | None:
+        """None leaves exposure and white balance to the camera."""
 
     def grab(self) -> float:
         """Wait for the next frame, and return the driver's time for it in seconds."""
@@ -41,6 +47,10 @@ def capture_time(driver_seconds: float) -> float:
 class LiveSource(Source):
     def __init__(self, camera: Camera) -> None:
         self._camera = camera
+        self._meter = Meter(camera.controls) if camera.controls else None
+        by_hand = camera.controls and camera.controls.limits
+        exposure = "exposed for the hand" if by_hand else "the camera sets its own exposure"
+        self._mode = f"{camera.mode}; {exposure}"
         self._changed = threading.Condition()
         self._newest: Frame | None = None
         self._failure: Exception | None = None
@@ -69,6 +79,9 @@ class LiveSource(Source):
         self._last_read = frame
         return frame
 
+    def expose_for(self, frame: Frame, skin: Points | None, hold: bool = False) -> bool:
+        return self._meter.expose_for(frame, skin, hold) if self._meter else True
+
     def close(self) -> None:
         self._closing = True
         self._thread.join(timeout=1)  # a hung driver is left to the end of the process
@@ -92,7 +105,7 @@ class LiveSource(Source):
                 image = self._camera.convert() if captured_at >= self._wanted_from else None
                 if image is not None:
                     with self._changed:
-                        self._newest = Frame(image, captured_at)
+                        self._newest = Frame(image, captured_at, self._mode)
                         self._changed.notify()
         except Exception as error:
             with self._changed:

@@ -1,8 +1,5 @@
 """A USB camera, through OpenCV."""
 
-import errno
-import os
-import struct
 import sys
 from pathlib import Path
 from typing import cast
@@ -12,40 +9,18 @@ import cv2
 from kiosk.camera.frame import CameraError, Image
 from kiosk.config import CameraConfig
 
-# From linux/videodev2.h. A request for no buffers changes nothing, but is checked like any other.
-VIDIOC_REQBUFS = 0xC0145608
-NO_CAPTURE_BUFFERS = struct.pack("5I", 0, 1, 1, 0, 0)
+if sys.platform == "linux":
+    from kiosk.camera import v4l2
 
 
-def why_not(device: Path) -> CameraError | None:
-    """Ask a Linux device what stands in the way, since OpenCV only says that it failed."""
-    import fcntl  # not on Windows
-
-    try:
-        descriptor = os.open(device, os.O_RDWR | os.O_NONBLOCK | os.O_NOCTTY)
-        try:
-            fcntl.ioctl(descriptor, VIDIOC_REQBUFS, NO_CAPTURE_BUFFERS)
-        finally:
-            os.close(descriptor)
-    except PermissionError:
-        remedy = "add this user to the group video"
-        return CameraError("forbidden", f"no permission to use the camera {device}", remedy)
-    except OSError as error:
-        if error.errno == errno.EBUSY:
-            remedy = f"stop the program that `sudo fuser -v {device}` names"
-            return CameraError("busy", f"the camera {device} is in use", remedy)
-        if error.errno in (errno.ENOENT, errno.ENODEV, errno.ENXIO):
-            remedy = "plug it in, or set camera.source to a path in /dev/v4l/by-id"
-            return CameraError("missing", f"the camera {device} is missing", remedy)
-        remedy = "set camera.source to a path in /dev/v4l/by-id that ends in index0"
-        return CameraError("unusable", f"{device} is not a device that gives frames", remedy)
-    return None
+def linux_device(source: str) -> Path:
+    return Path(f"/dev/video{source}" if source.isdigit() else source)
 
 
 def open_capture(source: str) -> cv2.VideoCapture:
     if sys.platform == "linux":
-        device = Path(f"/dev/video{source}" if source.isdigit() else source)
-        if error := why_not(device):
+        device = linux_device(source)
+        if error := v4l2.why_not(device):
             raise error
         return cv2.VideoCapture(str(device), cv2.CAP_V4L2)
     return cv2.VideoCapture(int(source) if source.isdigit() else source)
@@ -66,11 +41,23 @@ class UsbCamera:
         self._capture.set(cv2.CAP_PROP_FRAME_WIDTH, config.width)
         self._capture.set(cv2.CAP_PROP_FRAME_HEIGHT, config.height)
         self._capture.set(cv2.CAP_PROP_FPS, config.frames_per_second)
+        rate = self._capture.get(cv2.CAP_PROP_FPS)
+        rate = rate if rate > 0 else config.frames_per_second
+        self.mode = f"{rate:.0f} frames a second"
+        self.controls: v4l2.UsbControls | None = None
+        if config.expose_for_hand and sys.platform == "linux":
+            try:
+                device = v4l2.Device(linux_device(config.source))
+            except OSError as error:
+                self._capture.release()
+                raise self._unplugged() from error
+            self.controls = v4l2.UsbControls(device, 1 / rate)
 
     def grab(self) -> float:
+        if self.controls:
+            self.controls.send_changes()
         if not self._capture.grab():
-            cause = f"the camera {self.name} was unplugged, or has stopped"
-            raise CameraError("unplugged", cause, self.remedy)
+            raise self._unplugged()
         return self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
 
     def convert(self) -> Image | None:
@@ -81,4 +68,10 @@ class UsbCamera:
         return cast(Image, image) if whole else None
 
     def close(self) -> None:
+        if self.controls:
+            self.controls.close()
         self._capture.release()
+
+    def _unplugged(self) -> CameraError:
+        cause = f"the camera {self.name} was unplugged, or has stopped"
+        return CameraError("unplugged", cause, self.remedy)

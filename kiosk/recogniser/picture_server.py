@@ -57,6 +57,7 @@ def picture_of(view: View, full: bool) -> Picture:
         sharpness=seen.sharpness,
         problem=seen.problem.reason if seen.problem else None,
         detail=seen.problem.detail if seen.problem else "",
+        mode=view.frame.mode,
     )
 
 

@@ -27,6 +27,7 @@ class Picture(Message, frozen=True):
     sharpness: float
     problem: str | None  # why this hand cannot be matched
     detail: str
+    mode: str = ""  # how the camera is set up
 
 
 class NoPictures(KioskError):

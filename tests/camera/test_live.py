@@ -17,6 +17,8 @@ class Camera:
 
     name = "under test"
     remedy = "check the cable"
+    mode = "100 frames a second"
+    controls = None
 
     def __init__(self, picture=noise):
         self.picture = picture

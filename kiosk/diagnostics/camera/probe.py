@@ -35,6 +35,8 @@ def check_camera(config: Config) -> Iterator[Finding]:
         else:
             size = f"{picture.width}x{picture.height}"
             yield Finding("camera", "ok", f"{config.camera.source} gives {size} frames")
+            if picture.mode:
+                yield Finding("camera mode", "ok", picture.mode)
             yield check_picture(picture)
 
 

@@ -22,4 +22,5 @@ def _from_camera(config: Config, full: bool) -> Generator[Picture]:
         finder, hand = HandFinder(), None
         while frame := source.read():
             hand = finder.follow(frame.image, hand) if hand else finder.find(frame.image)
+            source.expose_for(frame, hand.outline if hand else None)
             yield picture_of(View(frame, hand, "show_hand"), full)

@@ -1,4 +1,4 @@
-"""Commands that link the door to other systems. Each runs until it is stopped."""
+"""Commands that link the door to other systems."""
 
 import importlib.util
 import signal
@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from kiosk.command_line import new_app
-from kiosk.config import load_config
+from kiosk.config import Config, OsdpConfig, load_config
 from kiosk.errors import KioskError
 
 app = new_app("Link the door to other systems.")
@@ -19,6 +19,16 @@ def _prepare(extra: str, *modules: str) -> None:
     if not all(map(importlib.util.find_spec, modules)):
         raise KioskError(f"this needs the extra `{extra}`: pip install 'hand-kiosk[{extra}]'")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+
+
+def _prepare_osdp(path: Path) -> tuple[Config, OsdpConfig]:
+    config = load_config(path)
+    if config.osdp is None:
+        raise KioskError(f"OSDP is off: {path} has no [osdp] table")
+    if config.door.decided_by != "panel":
+        raise KioskError(f'OSDP needs decided_by = "panel" under [door] in {path}')
+    _prepare("osdp", "osdp", "serial")
+    return config, config.osdp
 
 
 @app.command()
@@ -51,12 +61,23 @@ def osdp(context: typer.Context) -> None:
 
     Example: kiosk osdp
     """
-    config = load_config(context.obj)
-    if config.osdp is None:
-        raise KioskError(f"OSDP is off: {context.obj} has no [osdp] table")
-    if config.door.decided_by != "panel":
-        raise KioskError(f'OSDP needs decided_by = "panel" under [door] in {context.obj}')
-    _prepare("osdp", "osdp", "serial")
+    config, settings = _prepare_osdp(context.obj)
     from kiosk.integrations.osdp_reader import Reader
 
-    Reader(config, config.osdp).run()
+    Reader(config, settings).run()
+
+
+@app.command()
+def osdp_pair(
+    context: typer.Context,
+    minutes: Annotated[int, typer.Option(min=1, max=15, help="How long to wait.")] = 5,
+) -> None:
+    """Open OSDP's install mode for a few minutes, so that the panel can set the key.
+
+    Example: sudo kiosk osdp-pair
+    """
+    _, settings = _prepare_osdp(context.obj)
+    from kiosk.integrations.osdp_pairing import pair_with_panel
+
+    pair_with_panel(settings, 60 * minutes)
+    print(f"Saved the panel's key in {settings.key_file}. Now: sudo systemctl start kiosk-osdp")

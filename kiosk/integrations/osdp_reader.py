@@ -28,10 +28,14 @@ CAPABILITIES = osdp.PDCapabilities(
 )
 
 
+def is_well_known(key: bytes) -> bool:
+    return key == INSTALL_KEY or len(set(key)) == 1
+
+
 def read_key(path: Path) -> bytes:
     with suppress(ValueError):
         key = bytes.fromhex(read_secret(path))
-        if key == INSTALL_KEY or len(set(key)) == 1:
+        if is_well_known(key):
             raise KioskError(f"{path} holds a well-known key: make one with `openssl rand -hex 16`")
         if len(key) == KEY_BYTES:
             return key
@@ -57,6 +61,12 @@ class Port(osdp.SerialChannel):
 
     def __init__(self, settings: OsdpConfig, is_paused: Callable[[], bool]) -> None:
         super().__init__(str(settings.device), settings.baud_rate)
+        try:
+            self.port.exclusive = True
+        except OSError as error:
+            self.close()
+            remedy = "stop the link with `sudo systemctl stop kiosk-osdp`, or let the pairing end"
+            raise KioskError(f"{settings.device} is in use", remedy) from error
         self.failure: OSError | None = None
         self._is_paused = is_paused
 

@@ -1,16 +1,20 @@
 """`kiosk mqtt` between the real door process and a real mosquitto, over TLS."""
 
+import gc
 import json
 import signal
+import subprocess
 import sys
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 
 import jinja2
 import pytest
 
+from kiosk.config import MqttConfig
 from kiosk.control import Lockdown
+from kiosk.integrations.mqtt.broker import Broker, BrokerLost
 from tests.support.broker import Mosquitto
 from tests.support.door import ScriptedDoor, rules_with
 from tests.support.programs import freeze, kiosk, wait_for
@@ -188,3 +192,31 @@ def test_a_wrong_password_or_an_unknown_certificate_is_named(building):
         pass
     assert building.entities() == {}
     assert "MQTT is off" in kiosk(building.door.config_path, "mqtt", exit_code=1).stderr
+
+
+# paho leaves the socket of a refused handshake to the garbage collector.
+@pytest.mark.filterwarnings("ignore:unclosed <ssl.SSLSocket:ResourceWarning")
+def test_a_private_ca_from_mosquittos_recipe_works_and_name_and_signer_are_checked(tmp_path):
+    mosquitto = Mosquitto(tmp_path)
+    authority = "req -new -x509 -extensions v3_ca -nodes -subj /CN=authority"
+    for command in (  # as in mosquitto-tls(7), in place of the broker's own certificate
+        f"{authority} -keyout ca.key -out ca.crt",
+        f"{authority} -keyout other.key -out other.crt",
+        "req -new -key key -subj /CN=localhost -out server.csr",
+        "x509 -req -in server.csr -CA ca.crt -CAkey ca.key -CAcreateserial -out ca.pem",
+    ):
+        subprocess.run(["openssl", *command.split()], cwd=tmp_path, check=True, capture_output=True)
+
+    def connect(host, ca_file):
+        login = {"username": "door", "password_file": tmp_path / "password"}
+        settings = MqttConfig(host, "front", mosquitto.port, ca_file=tmp_path / ca_file, **login)
+        with closing(Broker(settings, print)) as broker:
+            broker.connect()
+
+    with mosquitto.running():
+        connect("localhost", "ca.crt")
+        with pytest.raises(BrokerLost, match="mismatch"):
+            connect("127.0.0.1", "ca.crt")
+        with pytest.raises(BrokerLost, match="CERTIFICATE_VERIFY_FAILED"):
+            connect("localhost", "other.crt")
+    gc.collect()

@@ -13,6 +13,7 @@ from osdp import LEDColor, commands, events
 from kiosk.config import load_config
 from kiosk.control import Credential
 from kiosk.errors import KioskError
+from kiosk.integrations.osdp_pairing import pair_with_panel
 from kiosk.integrations.osdp_reader import (
     COLLECT_SECONDS,
     INSTALL_KEY,
@@ -22,7 +23,7 @@ from kiosk.integrations.osdp_reader import (
 )
 from tests.support.door import ScriptedDoor, person, rules_with
 from tests.support.panel import ADDRESS, KEY, Cable, running_panel
-from tests.support.programs import freeze, wait_for
+from tests.support.programs import freeze, kiosk, wait_for
 from tests.support.servers import background
 
 
@@ -69,9 +70,17 @@ class Bus:
         with self.door.config_path.open("a") as config:
             config.write(f'[osdp]\ndevice = "{self.cable.device}"\nkey_file = "key"\n')
             config.write(f"address = {ADDRESS}\n")
-        command = [sys.executable, "-m", "kiosk", "--config", self.door.config_path, "osdp"]
-        self.link = stack.enter_context(background(command, self.log))
-        self.wait_until_it_says("door: connected")
+        self.start("osdp", "door: connected")
+
+    def start(self, command, first_words):
+        self.log.write_text("")
+        words = [sys.executable, "-m", "kiosk", "--config", self.door.config_path, command]
+        self.link = self.stack.enter_context(background(words, self.log))
+        self.wait_until_it_says(first_words)
+
+    def stop(self):
+        self.link.kill()
+        self.link.wait()
 
     def wait_until_it_says(self, words):
         wait_for(lambda: words in self.log.read_text())
@@ -145,7 +154,7 @@ def test_a_card_that_the_panel_missed_is_not_sent_later(bus, stalled):
 @pytest.mark.parametrize(("seconds", "sent"), [(0, True), (COLLECT_SECONDS, False)])
 def test_no_old_card_is_sent_though_the_bus_wakes_first_from_a_freeze(bus, seconds, sent):
     """A signal cannot choose the thread that wakes first, so this reader has only the bus's."""
-    bus.link.kill()
+    bus.stop()
     config = load_config(bus.door.config_path)
     reader = Reader(config, config.osdp)
     reader._device.start()
@@ -168,6 +177,35 @@ def test_a_panel_without_the_key_gets_no_card(bus, key):
     bus.panel.submit_command(ADDRESS, flash(LEDColor.Green))
     assert bus.verdicts(1)[0][0] == "denied"
     assert bus.next_event(events.CardRead, seconds=0.2) is None
+
+
+@pytest.mark.slow
+def test_a_panel_sets_its_own_key_in_install_mode_and_the_link_then_uses_it(bus):
+    new_key, key_file = bytes(range(7, 23)), load_config(bus.door.config_path).osdp.key_file
+    assert "is in use" in kiosk(bus.door.config_path, "osdp-pair", exit_code=1).stderr
+    bus.stop()
+    bus.start("osdp-pair", "Install mode is open")
+    with running_panel(bus.cable, new_key):
+        assert bus.link.wait(30) == 0
+    assert read_key(key_file) == new_key
+    assert key_file.stat().st_mode & 0o007 == 0
+
+    bus.start("osdp", "door: connected")
+    bus.start_panel(new_key)
+    bus.wait_until_it_says("panel: connected")
+    bus.door.show_hand("ada")
+    assert bus.next_event(events.CardRead)
+
+
+@pytest.mark.slow
+def test_install_mode_refuses_a_well_known_key_and_closes_by_itself(bus, capfd):
+    settings = load_config(bus.door.config_path).osdp
+    bus.stop()
+    bus.start_panel(bytes([1] * 16))
+    with pytest.raises(KioskError, match="no key in time"):
+        pair_with_panel(settings, seconds=3)
+    assert "well-known key" in capfd.readouterr().err
+    assert read_key(settings.key_file) == KEY
 
 
 @pytest.mark.slow

@@ -3,6 +3,7 @@
 import ssl
 import threading
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
 from paho.mqtt.client import Client, MQTTv5
@@ -24,6 +25,17 @@ class BrokerLost(KioskError):
     """The broker cannot be reached, or refuses. Connect again."""
 
 
+def tls_context(ca_file: Path | None) -> ssl.SSLContext:
+    """Checks the broker's chain of signatures, its dates and its name."""
+    try:
+        context = ssl.create_default_context(cafile=ca_file)
+    except OSError as error:
+        raise KioskError(f"cannot use `mqtt.ca_file` {ca_file}: {error}") from error
+    # The strict profile demands extensions that Mosquitto's own recipe for a CA leaves out.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    return context
+
+
 class Broker:
     def __init__(self, mqtt: MqttConfig, on_command: Callable[[bytes, bool], None]) -> None:
         self._mqtt = mqtt
@@ -37,10 +49,7 @@ class Broker:
             reconnect_on_failure=False,
         )
         if mqtt.tls:
-            try:
-                client.tls_set_context(ssl.create_default_context(cafile=mqtt.ca_file))
-            except OSError as error:
-                raise KioskError(f"cannot use `mqtt.ca_file` {mqtt.ca_file}: {error}") from error
+            client.tls_set_context(tls_context(mqtt.ca_file))
         if mqtt.password_file:
             client.username_pw_set(mqtt.username, read_secret(mqtt.password_file))
         client.will_set(topic(mqtt, "availability"), "offline", qos=1, retain=True)

@@ -52,8 +52,12 @@ check_system() {
     # Not uname: 32-bit Raspberry Pi OS boots a 64-bit kernel.
     [[ $(dpkg --print-architecture) =~ ^(arm64|amd64)$ ]] ||
         fail "this system is 32-bit, and ONNX Runtime has no 32-bit build; use 64-bit Raspberry Pi OS"
-    /usr/bin/python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
-        fail "this needs Python 3.11 or later; use Raspberry Pi OS Bookworm or Trixie"
+    # The system's own Python, because libcamera's bindings are built for no other.
+    if grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release ||
+        ! /usr/bin/python3 -c 'import sys; sys.exit(sys.version_info < (3, 13))'; then
+        fail "this needs Raspberry Pi OS Trixie or later, with Python 3.13, and nothing was changed;" \
+            "see \"Move from Bookworm\" in docs/install.md"
+    fi
     ((EUID == 0)) || fail "run this with sudo"
     if [[ $office_keys ]]; then
         if grep -q 'PRIVATE KEY' "$office_keys" || ! ssh-keygen -lf "$office_keys" &>/dev/null; then
@@ -94,11 +98,12 @@ make_user() {
     install -d -m 700 -o kiosk -g kiosk /var/lib/kiosk
 }
 
-# A release is named by its content and its Python, so that the same one is built only once.
+# A release is named by all that goes into it, so that the same one is built only once.
 build_release() {
     mkdir "$work/source"
     tar -C "$SOURCE" --exclude=__pycache__ --exclude=weights -c kiosk systemd tools/kiosk_admin \
-        tools/fetch_weights.py pyproject.toml README.md | tar -C "$work/source" -x
+        tools/fetch_weights.py deploy/install.sh requirements.lock pyproject.toml README.md |
+        tar -C "$work/source" -x
     release=$RELEASES/$(
         cd "$work/source"
         { realpath /usr/bin/python3; find . -type f -exec sha256sum {} + | LC_ALL=C sort; } |
@@ -106,11 +111,13 @@ build_release() {
     )
     [[ -f $release/complete ]] && return
     echo "Building $release"
-    # picamera2 and libcamera come from apt. Bookworm's simplejpeg fails under NumPy 2.
-    local requirements=("$work/source[door,mqtt,osdp]")
-    [[ -f $BOOT_CONFIG ]] && requirements+=('simplejpeg>=1.8')
+    # picamera2, libcamera and systemd's bindings come from apt. The pins put every other library,
+    # NumPy among them, in front of apt's older copy.
+    grep -v '^systemd-python=' "$SOURCE/requirements.lock" >"$work/pins"
     /usr/bin/python3 -m venv --clear --system-site-packages "$release"
-    "$release/bin/pip" install --quiet --no-cache-dir --prefer-binary "${requirements[@]}" ||
+    # ai-edge-litert asks for backports.strenum, whose locked release claims an upper limit on Python.
+    "$release/bin/pip" install --quiet --no-cache-dir --no-warn-conflicts --ignore-requires-python \
+        --constraint "$work/pins" "$work/source[door,mqtt,osdp]" ||
         fail "the release could not be built; the door was left as it was"
     install -D -m 644 -t "$release/systemd" "$work/source"/systemd/*.service
     sync -f "$release"
@@ -228,19 +235,24 @@ allow_office() {
     put "$work/keys" /etc/kiosk/.ssh/authorized_keys || true
 }
 
+boot_with() {
+    grep -q "^$1" "$BOOT_CONFIG" && return
+    # The bare dtoverlay= ends any overlay above, which would otherwise take a parameter.
+    printf '\n# %s\n[all]\ndtoverlay=\n%s\n' "$2" "$1" >>"$BOOT_CONFIG"
+    report "$1 in $BOOT_CONFIG; reboot to apply it"
+}
+
 set_up_pi() {
     [[ -f $BOOT_CONFIG ]] || return 0
     if put "$SOURCE/deploy/hardware-watchdog.conf" /etc/systemd/system.conf.d/50-kiosk.conf; then
         systemctl daemon-reexec
     fi
-    if ! grep -q '^dtparam=strict_gpiod' "$BOOT_CONFIG"; then
-        # The bare dtoverlay= ends any overlay above, which would otherwise take the parameter.
-        printf '\n%s\n' '# Release a pin when its owner dies, so that the door locks.
-[all]
-dtoverlay=
-dtparam=strict_gpiod' >>"$BOOT_CONFIG"
-        report "$BOOT_CONFIG; reboot to apply it"
+    if put "$SOURCE/deploy/journal.conf" /etc/systemd/journald.conf.d/50-kiosk.conf; then
+        systemctl restart systemd-journald.service
+        journalctl --flush
     fi
+    boot_with dtparam=strict_gpiod "Release a pin when its owner dies, so that the door locks."
+    boot_with dtoverlay=ramoops "Keep the kernel's last words through a reset."
 }
 
 read_options "$@"

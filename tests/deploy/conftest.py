@@ -76,6 +76,7 @@ class Fleet:
             "ansible",
             "playbook",
             PROJECT / "deploy/ansible/doors.yml",
+            "--extra-vars=kiosk_may_reboot=false",
         ]
         settings = {
             "ANSIBLE_HOME": str(self.folder / "ansible"),
@@ -130,6 +131,7 @@ def fleet(tmp_path_factory):
     for program in ("mmdebstrap", "systemd-nspawn", "ssh"):
         require(program)
     with scratch_copy(debian_root(BASE)) as root, booted(root) as container:
+        container.run("/src/tools/rigs/in_guest/like-a-pi.sh")
         fleet = Fleet(container, tmp_path_factory.mktemp("office"))
         output, changed, failed = fleet.play()
         assert (changed, failed) == (1, 0), output

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shutil
 import time
 from types import SimpleNamespace
 from urllib.request import urlopen
@@ -12,10 +14,12 @@ from tests.support.broker import Mosquitto
 from tests.support.panel import ADDRESS, KEY, Cable, running_panel
 from tests.support.programs import admin, wait_for
 from tests.support.servers import free_port
+from tests.support.site import SEEDS, STRANGER, walk_up
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("systemd"), pytest.mark.timeout(1500)]
 
 INSTALL = "/src/deploy/install.sh"
+RELEASE = "/opt/kiosk/current/bin"
 
 
 @pytest.fixture
@@ -46,6 +50,55 @@ def test_the_door_answers_as_soon_as_systemd_calls_it_ready(door):
     assert (door.unit("Type"), door.unit("ActiveState")) == ("notify", "active")
     assert door.run("stat -c %U /run/kiosk/look.sock") == "kiosk"
     door.run("systemctl restart kiosk; kiosk unlock")
+
+
+def test_the_release_has_the_locked_wheels_and_apts_simplejpeg_works_with_its_numpy(fleet):
+    script = (
+        "import cv2, numpy, simplejpeg, sys;"
+        "simplejpeg.encode_jpeg(numpy.zeros((8, 8, 3), numpy.uint8));"
+        "print(sys.version, numpy.__file__, simplejpeg.__file__, sep=chr(10))"
+    )
+    python, numpy, simplejpeg = fleet.run(f"{RELEASE}/python -c '{script}'").splitlines()
+    assert python.startswith("3.13.")
+    assert numpy.startswith("/opt/kiosk/")
+    assert simplejpeg.startswith("/usr/lib/python3/dist-packages/")
+    assert fleet.run("python3 -c 'import numpy, simplejpeg; print(numpy.__file__)'").startswith(
+        "/usr/lib/python3/dist-packages/"
+    )
+
+    def pins(text):
+        return set(re.findall(r"(?m)^\S+==\S+", text.lower().replace("_", "-")))
+
+    installed = pins(fleet.run(f"{RELEASE}/pip list --local --format=freeze"))
+    unlocked = installed - pins(fleet.run("cat /src/requirements.lock"))
+    assert {pin.partition("==")[0] for pin in unlocked} == {"hand-kiosk", "pip"}
+
+
+def test_a_pi_keeps_its_journal_on_the_card_and_its_boot_is_set_up_once(door):
+    assert "Nothing changed." in door.run(INSTALL)
+    assert door.run("journalctl --directory /var/log/journal --unit kiosk --quiet")
+    assert door.run("systemctl show -P RuntimeWatchdogUSec") == "1min"
+    boot = door.run("grep '^[^#]' /boot/firmware/config.txt").splitlines()
+    assert boot[3:] == [
+        *("[all]", "dtoverlay=", "dtparam=strict_gpiod"),
+        *("[all]", "dtoverlay=", "dtoverlay=ramoops"),
+    ]
+
+
+def test_the_service_admits_an_owners_hand_and_refuses_a_strangers(door):
+    shutil.copy(walk_up(STRANGER, SEEDS["Ada"]), door.container.root / "etc/kiosk/walk-up.mp4")
+    door.run(
+        "cp /etc/kiosk/kiosk.toml /tmp/before;"
+        "sed 's,/dev/v4l.*,walk-up.mp4\",' /tmp/before >/tmp/clip;"
+        f"{INSTALL} --config /tmp/clip"
+    )
+    try:
+        wait_for(lambda: door.wires().output("relay"), seconds=90)
+    finally:
+        door.run(f"{INSTALL} --config /tmp/before")
+    events = map(json.loads, door.run("kiosk events --json").splitlines())
+    verdicts = [(e["kind"], e["person"]) for e in events if e["kind"] in ("granted", "denied")]
+    assert verdicts == [("denied", None), ("granted", "Ada")]
 
 
 def test_the_units_are_sound(fleet):
@@ -216,7 +269,7 @@ def test_tables_start_their_services_and_each_has_only_the_rights_that_it_needs(
         ("s/^pictures_group.*/[screen]/", "`door.pictures_group`"),
         ("s,/dev/v4l,/home/pi,", "`camera.source`"),
         (
-            's/simulated/gpiod/; s,/dev/v4l.*,kiosk.toml",',
+            's/simulated"/gpiod"\\nlamp_pin = 27/; s,/dev/v4l.*,kiosk.toml",',
             "earlier release and configuration are back",
         ),
     ],
@@ -238,20 +291,38 @@ def test_the_installer_refuses_a_32_bit_system(fleet):
     assert "ONNX Runtime has no 32-bit build" in done.stderr
 
 
+def test_the_installer_refuses_bookworm_before_it_changes_anything(fleet):
+    fleet.run("echo VERSION_CODENAME=bookworm >/tmp/os-release; touch /tmp/started")
+    done = fleet.attempt(
+        f"unshare --mount sh -c 'mount --bind /tmp/os-release /etc/os-release; {INSTALL}'"
+    )
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "needs Raspberry Pi OS Trixie" in done.stderr
+    assert fleet.run("find /boot /etc /opt /usr/local -newer /tmp/started") == ""
+
+
 def test_the_installer_refuses_a_private_key(fleet):
     done = fleet.attempt(f"{INSTALL} --office-key /etc/ssh/ssh_host_ed25519_key")
     assert done.returncode == 1
     assert "not an SSH public key" in done.stderr
 
 
-def test_an_upgrade_switches_only_once_the_new_release_has_loaded_the_bundle(door):
+def test_an_upgrade_switches_only_once_the_new_release_takes_the_configuration_and_bundle(door):
     def running():
         return door.run("readlink /opt/kiosk/current"), door.unit("MainPID")
 
     old, clicks = running(), door.wires().changes("relay")
     config = door.run("cat /etc/kiosk/kiosk.toml")
-    door.run("echo '# the next release' >>/src/kiosk/__init__.py")
+    door.run(f"echo '# the next release' >>{INSTALL}")
     door.make_release()
+
+    door.run("sed -i s/simulated/gpiod/ /etc/kiosk/kiosk.toml")  # a real door with no lamp
+    refused = door.attempt(INSTALL)
+    door.run("sed -i s/gpiod/simulated/ /etc/kiosk/kiosk.toml")
+    assert (refused.returncode, running()) == (1, old)
+    assert "lamp_pin" in refused.stderr
+    assert "allow_video_replay = true" in refused.stderr
+
     door.run("find /var/lib/kiosk/bundles -path '*/gallery/*' -exec truncate -s 1 {} +")
     refused = door.attempt(INSTALL)
     assert (refused.returncode, running()) == (1, old)

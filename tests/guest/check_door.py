@@ -55,14 +55,6 @@ def install(tmp_path):
     unplug_usb_camera()
 
 
-def test_the_installer_sets_up_a_pis_boot_once(install):
-    install()
-    assert "Nothing changed." in install()
-    boot = Path("/boot/firmware/config.txt").read_text()
-    assert boot.endswith("[all]\ndtoverlay=\ndtparam=strict_gpiod\n")
-    assert boot.count("strict_gpiod") == 1
-
-
 @pytest.mark.parametrize("signal", ["KILL", "STOP"])
 def test_the_exit_button_drives_the_pin_and_it_drops_when_the_door_fails(install, signal):
     install()

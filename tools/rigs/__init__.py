@@ -1,1 +1,1 @@
-"""Real tests without a Pi. Each needs root on Debian: see docs/install.md."""
+"""Real tests without a Pi. Each needs root on Debian: see docs/testing.md."""

@@ -1,7 +1,7 @@
 """Check a door on a Pi's processor: `python -m rigs.aarch64 [SITE PICTURE...]`.
 
-The door's libraries must have wheels for both releases of Raspberry Pi OS. Under qemu-user, as a
-Pi 4, a gallery made on this machine must then give this machine's verdicts.
+The door's libraries must have wheels for Raspberry Pi OS at their locked versions. Under qemu-user,
+as a Pi 4, a gallery made on this machine must then give this machine's verdicts.
 """
 
 import json
@@ -18,8 +18,7 @@ from kiosk_admin.enrolment.gallery import write_site_gallery
 from kiosk_admin.site.store import open_site
 from rigs.debian import PROJECT, debian_root, run
 
-# Python's version, and the minor version of glibc.
-BOOKWORM, TRIXIE = ("3.11", 36), ("3.13", 41)
+PYTHON = "3.13"  # Trixie's
 SCORE_TOLERANCE = 0.5  # scores are in standard deviations of strangers
 
 
@@ -30,16 +29,15 @@ def door_requirements() -> list[str]:
     return [name for name in wanted if not name.startswith("systemd-python")]  # from apt
 
 
-def install_wheels(system: tuple[str, int], target: Path, *options: str) -> None:
-    python, glibc = system
-    tags = ["2014", *(f"_2_{minor}" for minor in range(17, glibc + 1))]
+def install_wheels(target: Path) -> None:
     run(
-        *(sys.executable, "-m", "pip", "install", "--quiet", "--no-compile", *options),
-        *("--only-binary=:all:", f"--python-version={python}", f"--target={target}"),
-        *(f"--platform=manylinux{tag}_aarch64" for tag in tags),
+        *(sys.executable, "-m", "uv", "pip", "install", "--quiet"),
+        f"--constraints={PROJECT / 'requirements.lock'}",
+        *("--only-binary=:all:", f"--python-version={PYTHON}", f"--target={target}"),
+        "--python-platform=aarch64-manylinux_2_40",  # the newest that uv names; Trixie has 2.41
         *door_requirements(),
     )
-    print(f"The door's libraries resolve for aarch64 and Python {python}.")
+    print(f"The door's libraries resolve for aarch64 and Python {PYTHON}.")
 
 
 def emulated_python(libraries: Path) -> list[str]:
@@ -49,7 +47,7 @@ def emulated_python(libraries: Path) -> list[str]:
         ["base-files", "python3", "libstdc++6"], "--variant=extract", "--arch=arm64"
     )
     path = f"PYTHONPATH={libraries}{os.pathsep}{PROJECT}"
-    python = f"{system}/usr/bin/python{TRIXIE[0]}"
+    python = f"{system}/usr/bin/python{PYTHON}"
     return [str(qemu), "-cpu", "cortex-a72", "-L", str(system), "-E", path, python, "-s"]
 
 
@@ -68,8 +66,7 @@ def verdicts(python: list[str], gallery: Path, pictures: list[Path]) -> list[dic
 
 
 def compare(folder: Path, site_folder: Path, pictures: list[Path]) -> bool:
-    install_wheels(BOOKWORM, folder / "libraries", "--dry-run")
-    install_wheels(TRIXIE, folder / "libraries")
+    install_wheels(folder / "libraries")
     gallery = folder / "gallery"
     gallery.mkdir()
     with open_site(site_folder) as site:

@@ -1,7 +1,6 @@
 """Small Debian systems in folders, built once and kept, and throwaway copies of them."""
 
 import hashlib
-import os
 import shutil
 import subprocess
 import tempfile
@@ -11,7 +10,7 @@ from pathlib import Path
 
 PROJECT = Path(__file__).parents[2]
 CACHE = Path("/var/cache/hand-kiosk-rigs")
-SUITE = os.environ.get("KIOSK_RIG_SUITE", "trixie")
+SUITE = "trixie"
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin"
 # What Raspberry Pi OS Lite has before the installer runs, as far as a door needs it.
 BASE = ["systemd", "systemd-sysv", "dbus", "python3", "ca-certificates", "openssh-server", "sudo"]

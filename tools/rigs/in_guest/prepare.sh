@@ -2,9 +2,10 @@
 # Give Debian what Raspberry Pi OS has, then run the installer. This step has a network.
 set -euo pipefail
 
+/src/tools/rigs/in_guest/like-a-pi.sh
+# This folder comes before apt's, so the real picamera2 takes the stand-in's place.
 packages=$(python3 -c 'import site; print(site.getsitepackages()[0])')
-python3 -m venv /tmp/pip
-pip_install() { /tmp/pip/bin/pip install --quiet --no-compile --target "$packages" "$@"; }
+pip_install() { /opt/pip/bin/pip install --quiet --no-compile --target "$packages" "$@"; }
 pip_install av jsonschema libarchive-c numpy OpenEXR piexif pillow simplejpeg tqdm videodev2 \
     pytest pytest-timeout
 pip_install --no-deps picamera2
@@ -19,13 +20,7 @@ sed -i -e 's/\[libcamera.StreamRole.Raw\]/[VIEWFINDER]/' \
     -e 's/^from picamera2.allocators import DmaAllocator/&, LibcameraAllocator/' \
     -e 's/DmaAllocator() if allocator/LibcameraAllocator(self.camera) if allocator/' \
     "$packages/picamera2/picamera2.py"
-mkdir -p /tmp/package/DEBIAN
-printf '%s\n' 'Package: python3-picamera2' 'Version: 1' 'Architecture: all' 'Maintainer: none' \
-    'Description: stands for the copy from PyPI' >/tmp/package/DEBIAN/control
-dpkg-deb --build /tmp/package && dpkg --install /tmp/package.deb
 
-mkdir -p /boot/firmware
-printf '%s\n' 'dtoverlay=vc4-kms-v3d' '[cm5]' 'dtoverlay=dwc2,dr_mode=host' >/boot/firmware/config.txt
 cat >/etc/udev/rules.d/99-pi.rules <<'END'
 SUBSYSTEM=="gpio", GROUP="gpio", MODE="0660"
 SUBSYSTEM=="dma_heap", KERNEL=="system", GROUP="video", MODE="0660", SYMLINK+="dma_heap/vidbuf_cached"

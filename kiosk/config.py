@@ -147,7 +147,7 @@ class OsdpConfig(Section, frozen=True):
     card_bits: Literal[26, 34] = 26
 
 
-SocketName = Literal["look", "act", "pictures"]
+SocketName = Literal["look", "act", "pictures", "display"]
 
 
 class Config(Section, frozen=True):
@@ -172,7 +172,7 @@ class Config(Section, frozen=True):
         return (self.socket_dir or self.state_dir) / f"{name}.sock"
 
     def socket_group(self, name: SocketName) -> str | None:
-        return getattr(self.door, f"{name}_group")
+        return getattr(self.door, "pictures_group" if name == "display" else f"{name}_group")
 
 
 def _choices(message: str) -> str:

@@ -3,12 +3,11 @@
 import time
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from typing import Literal
 
 import msgspec
 
 from kiosk import control
-from kiosk.config import Config
+from kiosk.config import Config, SocketName
 from kiosk.control import sockets
 from kiosk.errors import KioskError
 from kiosk.events.record import Event, EventQuery
@@ -46,6 +45,11 @@ class DoorClient:
                 if isinstance(answer, control.Update):
                     yield answer
 
+    def displays(self) -> Generator[control.Display]:
+        """What the person at the door is told, at least every two seconds, and nothing else."""
+        with closing(self._answers("display", control.Follow())) as answers:
+            yield from (answer for answer in answers if isinstance(answer, control.Display))
+
     def events(self, query: EventQuery) -> Iterator[Event]:
         """Stored events with their names. `control.event_reader` needs no running door."""
         with closing(self._answers("look", control.AskEvents(query))) as answers:
@@ -55,7 +59,7 @@ class DoorClient:
                 yield from page.events
 
     def _ask[Expected](
-        self, name: Literal["look", "act"], request: control.Request, expected: type[Expected]
+        self, name: SocketName, request: control.Request, expected: type[Expected]
     ) -> Expected:
         with closing(self._answers(name, request)) as answers:
             answer = next(answers)
@@ -63,9 +67,7 @@ class DoorClient:
             raise KioskError(f"the door answered with {type(answer).__name__}")
         return answer
 
-    def _answers(
-        self, name: Literal["look", "act"], request: control.Request
-    ) -> Generator[control.Answer]:
+    def _answers(self, name: SocketName, request: control.Request) -> Generator[control.Answer]:
         path = self._config.socket_path(name)
         decoder = msgspec.json.Decoder(control.Answer)
         try:
@@ -79,9 +81,9 @@ class DoorClient:
         except (FileNotFoundError, ConnectionRefusedError) as error:
             raise DoorStopped("the door is not running: try `systemctl start kiosk`") from error
         except PermissionError as error:
-            raise DoorUnreachable(
-                f"you may not open {path}: use sudo, or join the door's {name}_group"
-            ) from error
+            group = self._config.socket_group(name)
+            remedy = f"use sudo, or join the group {group}" if group else "use sudo"
+            raise DoorUnreachable(f"you may not open {path}", remedy) from error
         except OSError as error:
             raise DoorUnreachable(f"the door does not answer: {error}") from error
         except msgspec.DecodeError as error:

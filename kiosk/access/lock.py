@@ -45,6 +45,11 @@ class LockState(msgspec.Struct, frozen=True, kw_only=True):
         return "opening_hours" if self.opening_hours and not self.lockdown else None
 
     @property
+    def stands_open(self) -> bool:
+        """Whether it is unlocked for all who come, and not just for one person."""
+        return replace(self, pulse=None, exit_pulse=None).unlocked_by is not None
+
+    @property
     def alarms(self) -> tuple[str, ...]:
         names = ("fire", "tamper", "forced_open", "held_open", "exit_button_stuck")
         return tuple(name for name in names if getattr(self, name))

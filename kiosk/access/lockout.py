@@ -5,7 +5,7 @@ import math
 import msgspec
 from msgspec.structs import replace
 
-from kiosk.access.pins import MAX_DIGITS
+from kiosk.access.pins import MAX_DIGITS, MOST_ODDS_OF_A_GUESS, odds_of_a_guess
 
 FREE_REFUSALS = 2
 LONGEST_DELAY_SECONDS = 30.0
@@ -48,15 +48,47 @@ class Tries(msgspec.Struct, frozen=True):
         """One that is partly restored counts whole."""
         return math.ceil(round(max(0.0, self.restored_at - now) / self.seconds_each, 9))
 
-    def after_wrong_guess(self, now: float) -> "Tries":
-        return replace(self, restored_at=max(self.restored_at, now) + self.seconds_each)
+    def after_wrong_guess(self, now: float, cost: float = 1.0) -> "Tries":
+        return replace(self, restored_at=max(self.restored_at, now) + cost * self.seconds_each)
 
-    def seconds_left(self, now: float) -> float:
-        return max(0.0, self.restored_at - now - (self.most - 1) * self.seconds_each)
+    def seconds_left(self, now: float, cost: float = 1.0) -> float:
+        if cost > self.most:
+            return math.inf
+        return max(0.0, self.restored_at - now - (self.most - cost) * self.seconds_each)
 
 
 PIN_TRIES = Tries(most=5, seconds_each=600.0)
 CARD_TRIES = Tries(most=20, seconds_each=30.0)
+# Each unit is a chance of 1 in 100,000: 50 at once and 48 more in a day stay under 1 in 1,000.
+PIN_ODDS = Tries(most=50, seconds_each=1800.0)
+
+
+class PinLimit(msgspec.Struct, frozen=True):
+    """Limits wrong PINs by their number, and by the chance that each had of being right.
+
+    `pins` is how many PINs the guess is compared with.
+    """
+
+    tries: Tries = PIN_TRIES
+    odds: Tries = PIN_ODDS
+
+    def seconds_left(self, now: float, digits: int, pins: int) -> float:
+        """Infinite for a PIN that is too short for so many."""
+        cost = self._cost(digits, pins)
+        return max(self.tries.seconds_left(now), self.odds.seconds_left(now, cost))
+
+    def after_wrong_guess(self, now: float, digits: int, pins: int) -> "PinLimit":
+        odds = self.odds.after_wrong_guess(now, self._cost(digits, pins))
+        return PinLimit(self.tries.after_wrong_guess(now), odds)
+
+    def spent(self, now: float) -> tuple[int, int]:
+        return self.tries.spent(now), self.odds.spent(now)
+
+    def resumed(self, spent: tuple[int, int], now: float) -> "PinLimit":
+        return PinLimit(self.tries.resumed(spent[0], now), self.odds.resumed(spent[1], now))
+
+    def _cost(self, digits: int, pins: int) -> float:
+        return odds_of_a_guess(digits, pins) / MOST_ODDS_OF_A_GUESS * self.odds.most
 
 
 class Keypad(msgspec.Struct, frozen=True):

@@ -8,6 +8,21 @@ from kiosk.access.rules import Rules
 MIN_DIGITS = 6
 MAX_DIGITS = 12
 
+# The most that one guess may risk. A day's guesses add up to less than twice this.
+MOST_ODDS_OF_A_GUESS = 1 / 2000
+
+
+def odds_of_a_guess(digits: int, pins: int) -> float:
+    """The most that a guess of this length can hope for, if any of so many PINs would do."""
+    return pins / 10.0**digits
+
+
+def fewest_digits(pins: int) -> int:
+    """How long a PIN must be to open a door by itself, on a site with so many PINs."""
+    lengths = range(MIN_DIGITS, MAX_DIGITS)
+    safe = (each for each in lengths if odds_of_a_guess(each, pins) <= MOST_ODDS_OF_A_GUESS)
+    return next(safe, MAX_DIGITS)
+
 
 def hash_pin(pin: str, salt: bytes) -> bytes:
     # 4 MB: as costly as a door's loop and an import of thousands of PINs can bear.

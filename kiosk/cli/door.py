@@ -1,7 +1,7 @@
 """Run the door, and act on it."""
 
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -102,6 +102,20 @@ def block(
     from kiosk.control import Block
 
     _act(context, Block(encodable(name), not end))
+
+
+@app.command()
+def clear(
+    context: typer.Context,
+    what: Annotated[Literal["keypad", "lost-state"], typer.Argument()],
+) -> None:
+    """End a keypad's lockout, or the lockdown of a door that has lost stored state.
+
+    Example: kiosk clear keypad
+    """
+    from kiosk.control import Clear
+
+    _act(context, Clear("keypad" if what == "keypad" else "lost_state"))
 
 
 @app.command("relay-off")

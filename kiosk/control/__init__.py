@@ -1,6 +1,7 @@
 """The control protocol: one request on a connection, then its answers, as JSON lines.
 
 Whoever can open the `look` socket may send a Question. The `act` socket takes an Action too.
+The `display` socket takes only a Follow, and answers it with nothing but Display.
 """
 
 from datetime import datetime
@@ -70,6 +71,8 @@ class Status(Message, frozen=True, kw_only=True):
     log_id: str | None  # changes when a damaged log is replaced, and event ids start again
     last_event_id: int
     display: Display
+    keypad_wait_seconds: int = 0  # over 0 while wrong PINs have locked the keypad
+    fewest_pin_digits: int = 0  # that a PIN needs to open this door by itself
 
 
 class Logged(Message, frozen=True):
@@ -156,13 +159,19 @@ class PulseOutput(Action, frozen=True):
     seconds: Annotated[float, msgspec.Meta(gt=0, le=10)] = 1.0
 
 
+class Clear(Action, frozen=True):
+    """End the wait after wrong PINs and cards, or the lockdown of a door that has lost state."""
+
+    what: Literal["keypad", "lost_state"]
+
+
 class PanelAnswer(Action, frozen=True):
     request_id: int
     granted: bool
 
 
 Question = AskStatus | AskEvents | Follow
-AnyAction = Unlock | EndUnlock | ResumeHours | Lockdown | Block | PulseOutput | PanelAnswer
+AnyAction = Unlock | EndUnlock | ResumeHours | Lockdown | Block | Clear | PulseOutput | PanelAnswer
 Request = Question | AnyAction
 Update = Status | Display | Logged | Credential
 Answer = Update | Events | Done | Refused

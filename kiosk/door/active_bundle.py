@@ -37,6 +37,7 @@ class Roster(msgspec.Struct, frozen=True):
     rules: Rules = Rules()
     names: dict[str, str] = {}
     clock_matters: bool = False
+    pins: int = 0  # how many people have one
     zone: ZoneInfo | None = None  # held here, so that the loop never loads it from the disk
     fault: str | None = None
 
@@ -53,7 +54,8 @@ def load_roster(state_dir: Path) -> Roster:
         rules, zone = bundle.rules, bundle.time_zone()
         names = {person_id: person.name for person_id, person in rules.people.items()}
         matters = clock_matters(rules, bundle.door_name)
-        return Roster(bundle, rules, names, matters, zone)
+        pins = sum(person.pin_hash is not None for person in rules.people.values())
+        return Roster(bundle, rules, names, matters, pins, zone)
     except (KioskError, OSError) as error:
         return Roster(fault=str(error))
 

@@ -40,7 +40,7 @@ def judge_clock(source: TimeSource | None, built_at: float, now: float, boot: fl
         return ClockTrust(False, "no NTP, battery clock or push has confirmed it since boot")
     if abs(boot - source.booted_at) > TOLERANCE_SECONDS:
         return ClockTrust(False, f"it has jumped since {source.name} confirmed it")
-    if now < built_at:
+    if now < built_at - TOLERANCE_SECONDS:  # the office's clock may be a little fast
         return ClockTrust(False, "it is earlier than the door's bundle")
     return ClockTrust(True, f"confirmed by {source.name}")
 

@@ -93,19 +93,21 @@ class Daemon:
         self._modes = modes = Modes(config, latch, bundle, reporter)
         controller = AccessController(config.door, latch, bundle, modes, reporter, followers.send)
         hands = HandInput(controller, bundle)
-        self._reader = ReaderInput(controller, bundle, config.state_dir)
-        self._supervisor = supervisor = Supervisor(recogniser, config, board, reporter, hands.take)
+        self._reader = reader = ReaderInput(controller, bundle, config.state_dir)
+        self._supervisor = supervisor = Supervisor(
+            recogniser, config, board, reporter, hands.take, controller.clear_result
+        )
         self._presenter = presenter = Presenter(
-            board, latch, controller, hands, supervisor, reporter
+            board, latch, modes, controller, hands, supervisor, reporter
         )
         status = StatusReader(
-            release, board, latch, modes, bundle, supervisor, presenter, events, reporter
+            release, board, latch, modes, bundle, reader, supervisor, presenter, events, reporter
         ).read
-        actions = Actions(config, latch, modes, bundle, controller, presenter, reporter)
+        actions = Actions(config, latch, modes, bundle, controller, reader, presenter, reporter)
         self._publish = partial(followers.publish, status)
         self._sockets = [
             ControlSocket(name, config, status, actions, followers, bundle, events, reporter)
-            for name in ("look", "act")
+            for name in ("look", "act", "display")
         ]
 
     async def run(self) -> None:

@@ -13,7 +13,7 @@ from kiosk.door.active_bundle import ActiveBundle
 from kiosk.door.async_utils import Worker
 from kiosk.door.latch import Latch
 from kiosk.door.reporter import Reporter
-from kiosk.door.stored.overrides import Overrides, load_overrides, save_overrides
+from kiosk.door.stored.overrides import LOSS, Overrides, load_overrides, save_overrides
 from kiosk.errors import KioskError
 
 CHECK_SECONDS = 2.0
@@ -24,7 +24,7 @@ NEEDS_CONTINUOUS_DUTY = (
 
 
 class Modes:
-    """The overrides in memory rule. The disk is made to follow them, and is never waited for."""
+    """Holds the overrides in memory, applies them to the lock, and stores them when it can."""
 
     def __init__(
         self, config: Config, latch: Latch, bundle: ActiveBundle, reporter: Reporter
@@ -40,6 +40,15 @@ class Modes:
         self._syncing = asyncio.Lock()
         self._recalled = False
         self._stored: Overrides | None = None
+
+    @property
+    def loss(self) -> KioskError | None:
+        """What the door has lost. It stays in lockdown until that is cleared."""
+        return LOSS if self.overrides.lost else None
+
+    @property
+    def lockdown(self) -> bool:
+        return bool(self.overrides.lockdown or self.damage or self.loss)
 
     async def run(self) -> None:
         while True:
@@ -71,7 +80,7 @@ class Modes:
         stand_open = (
             has_hours and in_hours and door.continuous_duty and not self.overrides.hours_ended
         )
-        lockdown = self.overrides.lockdown or self.damage is not None
+        lockdown = self.lockdown
         # Each step drives the relay, so a lockdown begins before the hours change, and ends after.
         if lockdown and not self._latch.state.lockdown:
             self._latch.apply(lock.SetLockdown(True))
@@ -87,9 +96,11 @@ class Modes:
             try:
                 self._stored = await self._worker.run(load_overrides, state_dir)
                 self.damage = None
+                # Saved at each start too, since an earlier release wrote no checksum.
+                just_recalled = not self._recalled and self._stored != Overrides()
                 if not self._recalled:
                     self._recall(self._stored)
-                if (wanted := self.overrides) != self._stored:
+                if (wanted := self.overrides) != self._stored or just_recalled:
                     await self._worker.run(save_overrides, state_dir, wanted)
                     self._stored = wanted
             except KioskError as error:
@@ -97,7 +108,7 @@ class Modes:
                 self._stored = None
             except OSError as error:
                 fault = f"a lockdown or block cannot be stored ({error.strerror}); check the disk"
-        self._reporter.set_fault("state", fault)
+        self._reporter.set_fault("state", fault or (str(self.loss) if self.loss else None))
         self.enforce()
 
     def _recall(self, stored: Overrides) -> None:
@@ -107,4 +118,5 @@ class Modes:
             lockdown=stored.lockdown or self.overrides.lockdown,
             hours_ended=stored.hours_ended or self.overrides.hours_ended,
             blocked=stored.blocked | self.overrides.blocked,
+            lost=stored.lost,
         )

@@ -11,6 +11,7 @@ from kiosk.door.access_controller import AccessController
 from kiosk.door.async_utils import woken
 from kiosk.door.credentials import HandInput
 from kiosk.door.latch import Latch
+from kiosk.door.modes import Modes
 from kiosk.door.reporter import Reporter
 from kiosk.door.supervisor import Supervisor
 from kiosk.hardware.board import Board
@@ -24,6 +25,7 @@ class Presenter:
         self,
         board: Board,
         latch: Latch,
+        modes: Modes,
         controller: AccessController,
         hands: HandInput,
         supervisor: Supervisor,
@@ -31,6 +33,7 @@ class Presenter:
     ) -> None:
         self._board = board
         self._latch = latch
+        self._modes = modes
         self._controller = controller
         self._hands = hands
         self._supervisor = supervisor
@@ -44,19 +47,22 @@ class Presenter:
         lock, faults, hint = self._latch.state, self._reporter.faults, self._supervisor.hint
         if result := self._controller.result:
             return result
-        if first := self._controller.first_factor:
-            if "hand" in first.factors:
-                return Display(signal="need_card_or_pin")
-            if hint == "show_hand":
-                return Display(signal="need_hand")
-        elif self._controller.asking_panel:
+        attempting, first = self._supervisor.attempt_running, self._controller.first_factor
+        if first and "hand" in first.factors and not attempting:
+            return Display(signal="need_card_or_pin")
+        if first and hint == "show_hand":
+            return Display(signal="need_hand")
+        if self._controller.asking_panel and not attempting:
             return Display(signal="working", hint="remove_hand")
-        if lock.unlocked_by:
+        # The last person's unlock is about to end, so the next person needs their cues.
+        if lock.stands_open or (lock.unlocked_by and not attempting):
             return Display(signal="unlocked")
-        if lock.lockdown:
+        if self._modes.lockdown:
             return Display(signal="lockdown")
-        if self._supervisor.heartbeat is None or faults.keys() & {"camera", "bundle"}:
+        if faults.keys() & {"camera", "bundle"}:
             return Display(signal="out_of_order")
+        if self._supervisor.heartbeat is None:  # it is starting, for the first time or again
+            return Display(signal="out_of_order" if "recogniser" in faults else "working")
         if left := self._hands.delay.seconds_left(time.monotonic()):
             return Display(signal="wait", wait_seconds=math.ceil(left))
         return Display(signal="ready" if hint == "show_hand" else "working", hint=hint)

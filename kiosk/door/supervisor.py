@@ -25,6 +25,26 @@ PAUSE_SECONDS = (0.1, 5.0)  # before a restart: the first, doubling up to the se
 FILE_RESTARTS = 2  # a camera's recogniser has no limit
 
 Process = subprocess.Popen[bytes]
+DECODER = msgspec.json.Decoder(messages.FromRecogniser)
+
+
+class RecogniserFailed(Exception):
+    """Its text completes "the recogniser ..."."""
+
+
+async def _next_message(lines: asyncio.StreamReader, deadline: float) -> messages.FromRecogniser:
+    try:
+        async with asyncio.timeout_at(deadline):
+            await asyncio.sleep(0)  # a flood of lines must not starve the relock
+            return DECODER.decode(await lines.readuntil())
+    except TimeoutError as error:
+        raise RecogniserFailed("has hung, or its camera has, and is being replaced") from error
+    except (ValueError, asyncio.LimitOverrunError, msgspec.DecodeError) as error:
+        cause = f"sent a message that makes no sense ({error}), and is being replaced"
+        raise RecogniserFailed(cause) from error
+    except asyncio.IncompleteReadError as error:
+        cause = "has stopped, and is being replaced; if this repeats, see the journal"
+        raise RecogniserFailed(cause) from error
 
 
 def _start(command: Sequence[str], config: Config) -> Process:
@@ -59,6 +79,7 @@ class Supervisor:
         board: Board,
         reporter: Reporter,
         take_verdict: Callable[[messages.Verdict], None],
+        on_attempt: Callable[[], None],
     ) -> None:
         self.process: Process | None = None
         self.heartbeat: messages.Heartbeat | None = None
@@ -68,10 +89,16 @@ class Supervisor:
         self._config = config
         self._reporter = reporter
         self._take_verdict = take_verdict
+        self._on_attempt = on_attempt
         self._worker = Worker("recogniser")
         self._first_beat_at = 0.0
         self._pause_seconds = PAUSE_SECONDS[0]
         self._lamp = LampDriver(board, self._send)
+
+    @property
+    def attempt_running(self) -> bool:
+        """Whether someone is being coached."""
+        return self.hint not in ("show_hand", "remove_hand")
 
     async def run(self) -> str | None:
         """Returns only for a video file: at its end, or with why it cannot be played."""
@@ -97,12 +124,8 @@ class Supervisor:
         try:
             await self._listen(process)
             return None
-        except TimeoutError:
-            return "has hung, or its camera has, and is being replaced"
-        except (ValueError, msgspec.DecodeError) as error:
-            return f"sent a message that makes no sense ({error}), and is being replaced"
-        except asyncio.IncompleteReadError:
-            return "has stopped, and is being replaced; if this repeats, see the journal"
+        except RecogniserFailed as failure:
+            return str(failure)
         finally:
             self.process = self.heartbeat = None
             self.hint = "show_hand"
@@ -111,21 +134,15 @@ class Supervisor:
             await self._worker.run(_end, process)
 
     async def _listen(self, process: Process) -> None:
-        lines, decoder = asyncio.StreamReader(), msgspec.json.Decoder(messages.FromRecogniser)
+        lines, deadline = asyncio.StreamReader(), time.monotonic() + START_SECONDS
         pipe, _ = await asyncio.get_running_loop().connect_read_pipe(
             lambda: asyncio.StreamReaderProtocol(lines), process.stdout
         )
         try:
-            async with asyncio.timeout(START_SECONDS) as silence:
-                while (line := await lines.readline()).endswith(b"\n"):
-                    message = decoder.decode(line)
-                    if isinstance(message, messages.SourceEnded):
-                        return
-                    if isinstance(message, messages.Heartbeat):
-                        silence.reschedule(time.monotonic() + SILENCE_SECONDS)
-                    self._hear(message)
-                    await asyncio.sleep(0)  # a flood of lines must not starve the relock
-            raise asyncio.IncompleteReadError(line, None)
+            while (message := await _next_message(lines, deadline)) != messages.SourceEnded():
+                if isinstance(message, messages.Heartbeat):
+                    deadline = time.monotonic() + SILENCE_SECONDS
+                self._hear(message)
         finally:
             pipe.close()
 
@@ -137,6 +154,8 @@ class Supervisor:
                 self._take_heartbeat(message)
             case messages.Guidance(hint):
                 self.hint = hint
+                if self.attempt_running:
+                    self._on_attempt()
             case messages.Flicker(wanted):
                 self._lamp.set_flicker(wanted)
             case messages.Trouble(part, cause) if cause or part != "camera":

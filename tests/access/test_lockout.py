@@ -1,7 +1,11 @@
+import math
+from itertools import cycle
+
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kiosk.access.lockout import PIN_TRIES, HandDelay, Keypad
+from kiosk.access.lockout import PIN_TRIES, HandDelay, Keypad, PinLimit
+from kiosk.access.pins import fewest_digits
 
 
 def test_the_delay_grows_from_the_third_refusal_to_30_seconds_and_is_forgotten_in_quiet():
@@ -36,6 +40,25 @@ def test_no_rhythm_of_restarts_gains_a_try_or_a_wait_of_over_ten_minutes(steps):
         if not tries.seconds_left(now):
             tries, guesses = tries.after_wrong_guess(now), guesses + 1
     assert guesses <= 5.001 + running / 600
+
+
+@given(st.integers(1, 100_000), st.lists(st.integers(6, 12), min_size=1), st.booleans())
+def test_a_day_of_guessing_succeeds_less_than_once_in_a_thousand(pins, lengths, restarts):
+    """The guesser tries each length in turn as soon as the keypad takes it."""
+    limit, now, odds = PinLimit(), 0.0, 0.0
+    for digits in cycle([*lengths, fewest_digits(pins)]):
+        if (wait := limit.seconds_left(now, digits, pins)) == math.inf:
+            assert digits < fewest_digits(pins)
+        elif (now := now + wait) > 86400:
+            break
+        else:
+            limit, odds = limit.after_wrong_guess(now, digits, pins), odds + pins / 10**digits
+            limit = PinLimit().resumed(limit.spent(now), now) if restarts else limit
+    assert 0 < odds < 1 / 1000
+
+
+def test_six_digits_serve_up_to_500_pins():
+    assert [fewest_digits(pins) for pins in (0, 500, 501, 5000, 50_000)] == [6, 6, 7, 7, 8]
 
 
 def test_spent_tries_come_back_one_in_ten_minutes():

@@ -27,6 +27,10 @@ def test_a_clock_is_trusted_while_it_stands_as_confirmed_and_is_past_the_bundle(
     assert (trust.trusted, trust.reason) == (reason.startswith("confirmed"), reason)
 
 
+def test_an_office_clock_half_a_minute_fast_does_not_end_the_trust():
+    assert judge_clock(TimeSource("a push", BOOT), BOOT + 130, now=BOOT + 100, boot=BOOT).trusted
+
+
 @pytest.fixture
 def source(tmp_path):
     sources = TimeSources(tmp_path, tmp_path / "synchronized", tmp_path, lambda: False)

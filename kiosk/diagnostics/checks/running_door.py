@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
+from kiosk.access.pins import MIN_DIGITS
 from kiosk.control import Status
 from kiosk.control_client import DoorStopped, DoorUnreachable
 from kiosk.diagnostics.events.text import local_time, some_names
@@ -47,11 +48,8 @@ def _check_silence(error: DoorUnreachable) -> Finding:
     if isinstance(error, DoorStopped):
         remedy = f"run `sudo systemctl start kiosk`, and {READ_THE_JOURNAL}"
         return Finding("daemon", "fault", "the daemon is not running", remedy)
-    if isinstance(error.__cause__, PermissionError):
-        cause, _, remedy = str(error).rpartition(": ")
-        return Finding("daemon", "fault", cause, remedy)
     remedy = f"run `sudo systemctl restart kiosk`, and {READ_THE_JOURNAL}"
-    return Finding("daemon", "fault", str(error), remedy)
+    return Finding("daemon", "fault", error.cause, error.remedy or remedy)
 
 
 def _check_status(status: Status) -> Iterator[Finding]:
@@ -68,6 +66,16 @@ def _check_status(status: Status) -> Iterator[Finding]:
     yield check_clock(status.clock_trusted, status.clock_reason, status.clock_matters)
     yield from (Finding("alarm", "fault", *ALARMS[alarm]) for alarm in status.alarms)
     yield from check_overrides(status.lockdown, status.hours_ended, status.blocked)
+    yield from _check_keypad(status)
+
+
+def _check_keypad(status: Status) -> Iterator[Finding]:
+    if status.keypad_wait_seconds:
+        cause = f"locked by wrong PINs for another {span(status.keypad_wait_seconds)}"
+        yield Finding("keypad", "warning", cause, "wait, or run `kiosk clear keypad`")
+    if (digits := status.fewest_pin_digits) > MIN_DIGITS:
+        text = f"with this many PINs, one of under {digits} digits counts only after a card or hand"
+        yield Finding("keypad", "ok", text)
 
 
 def check_overrides(lockdown: bool, hours_ended: bool, blocked: Sequence[str]) -> Iterator[Finding]:

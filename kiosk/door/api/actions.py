@@ -1,7 +1,7 @@
 """What a user of the `act` socket can make the door do. Refusals are logged too."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import partial
 
 import msgspec
@@ -12,6 +12,7 @@ from kiosk.access.rules import MAX_UNLOCK_SECONDS
 from kiosk.config import Config, OutputName
 from kiosk.door.access_controller import AccessController
 from kiosk.door.active_bundle import ActiveBundle
+from kiosk.door.credentials import ReaderInput
 from kiosk.door.latch import Latch
 from kiosk.door.modes import NEEDS_CONTINUOUS_DUTY, Modes
 from kiosk.door.presenter import Presenter
@@ -39,11 +40,20 @@ class Plan(msgspec.Struct, frozen=True):
     answer: str
     detail: str = ""
     person_id: str | None = None
-    stored: bool = False
+    store: Callable[[], Awaitable[bool]] | None = None  # says whether that worked
 
 
 class UnknownPerson(KioskError):
     """The name fits nobody, or several."""
+
+
+def _logged_name(action: control.AnyAction) -> str:
+    match action:
+        case control.Clear(what=what):
+            return f"clear_{what}"
+        case control.Lockdown(on=False) | control.Block(on=False):
+            return f"end_{NAMES[type(action)]}"
+    return NAMES[type(action)]
 
 
 def _require_fresh(action: control.AnyAction) -> None:
@@ -65,6 +75,7 @@ class Actions:
         modes: Modes,
         bundle: ActiveBundle,
         controller: AccessController,
+        reader: ReaderInput,
         presenter: Presenter,
         reporter: Reporter,
     ) -> None:
@@ -73,6 +84,7 @@ class Actions:
         self._modes = modes
         self._bundle = bundle
         self._controller = controller
+        self._reader = reader
         self._presenter = presenter
         self._reporter = reporter
 
@@ -82,7 +94,7 @@ class Actions:
             if not self._controller.hear_panel(action.request_id, action.granted):
                 raise KioskError("the door is not waiting for that answer")
             return "Shown."
-        name = NAMES[type(action)] if getattr(action, "on", True) else f"end_{NAMES[type(action)]}"
+        name = _logged_name(action)
         user = f"{user} via {action.via}" if action.via else user
         try:
             _require_fresh(action)
@@ -94,7 +106,7 @@ class Actions:
             raise
         self._reporter.record("action", name, plan.detail, user=user, person_id=plan.person_id)
         plan.carry_out()
-        return plan.answer + (NOT_SAVED if plan.stored and not await self._modes.saved() else "")
+        return plan.answer + (NOT_SAVED if plan.store and not await plan.store() else "")
 
     def _plan(self, action: control.AnyAction) -> Plan:
         match action:
@@ -106,11 +118,18 @@ class Actions:
                 return self._lockdown(action.on)
             case control.Block():
                 return self._block(action)
+            case control.Clear(what="keypad"):
+                answer = "The keypad and the card reader take tries again."
+                return Plan(self._reader.clear_lockout, answer, store=self._reader.store_tries)
+            case control.Clear():
+                return self._clear_loss()
             case control.PulseOutput():
                 return self._pulse(action.output, action.seconds)
         return self._end_unlock()
 
     def _admit(self, by: str, seconds: float, hold: bool = False) -> Plan:
+        if cause := self._modes.damage or self._modes.loss:
+            raise KioskError(str(cause))
         if self._latch.state.lockdown:
             raise KioskError("the door is in lockdown; end that with `kiosk lockdown --end`")
         stimulus = lock.Hold(seconds) if hold else lock.Admit(by, seconds)
@@ -148,38 +167,53 @@ class Actions:
             answer = "The door will lock once the fire input or the exit button lets it."
         if in_hours:
             answer += " Opening hours resume with their next window, or `kiosk unlock --resume`."
-        return Plan(relock, answer, stored=in_hours)
+        return Plan(relock, answer, store=modes.saved if in_hours else None)
 
     def _resume_hours(self) -> Plan:
         modes = self._modes
         if not modes.overrides.hours_ended:
             raise KioskError("no opening hours were ended early")
         change = partial(modes.change, hours_ended=False)
-        return Plan(change, "Opening hours are kept again.", stored=True)
+        return Plan(change, "Opening hours are kept again.", store=modes.saved)
 
     def _lockdown(self, on: bool) -> Plan:
         modes = self._modes
-        if not on and modes.damage:
-            raise KioskError(modes.damage)
+        if not on and (cause := modes.damage or modes.loss):
+            raise KioskError(str(cause))
         answer = "Lockdown: only the exit button and the fire input unlock."
         change = partial(modes.change, lockdown=on)
-        return Plan(change, answer if on else "The lockdown has ended.", stored=True)
+        return Plan(change, answer if on else "The lockdown has ended.", store=modes.saved)
+
+    def _clear_loss(self) -> Plan:
+        modes = self._modes
+        if modes.damage or not modes.loss:
+            raise KioskError(modes.damage or "this door has lost nothing")
+        answer = "Cleared. People can enter as usual."
+        if modes.overrides.lockdown:
+            answer = "Cleared. The door stays in lockdown until `kiosk lockdown --end`."
+        return Plan(partial(modes.change, lost=False), answer, modes.loss.cause, store=modes.saved)
 
     def _block(self, action: control.Block) -> Plan:
-        modes = self._modes
+        modes, rules = self._modes, self._bundle.roster.rules
         names = {key: key for key in modes.overrides.blocked} | self._bundle.roster.names
         found = ids_named(names, action.person)
+        if not action.on:
+            found = [key for key in found if key in modes.overrides.blocked] or found
+        found = [key for key in found if key not in rules.revoked] or found[:1]
         if not found:
             raise UnknownPerson(f"this door knows nobody named {action.person!r}")
         if len(found) > 1:
+            groups = {key: person.groups for key, person in rules.people.items()}
+            choices = ", ".join(f"{key} ({' + '.join(groups.get(key, ()))})" for key in found)
             raise UnknownPerson(
-                f"several people are named {action.person!r}: give one id of {found}"
+                f"several people are named {action.person!r}", f"give one of these ids: {choices}"
             )
         (person_id,) = found
         others = modes.overrides.blocked - {person_id}
         change = partial(modes.change, blocked=others | {person_id} if action.on else others)
         state = "blocked" if action.on else "no longer blocked"
-        return Plan(change, f"{names[person_id]} is {state} at this door.", "", person_id, True)
+        answer = f"{names[person_id]} is {state} at this door."
+        return Plan(change, answer, person_id=person_id, store=modes.saved)
 
     def _pulse(self, output: OutputName, seconds: float) -> Plan:
         if output not in self._config.board.pins():

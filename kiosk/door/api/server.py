@@ -1,4 +1,4 @@
-"""The two control sockets. Their permissions alone decide who may look and who may act."""
+"""The control sockets. Their permissions alone decide who may look and who may act."""
 
 import asyncio
 import socket
@@ -14,7 +14,7 @@ from kiosk.config import Config
 from kiosk.control import sockets
 from kiosk.door.active_bundle import ActiveBundle
 from kiosk.door.api.actions import Actions
-from kiosk.door.api.followers import Followers
+from kiosk.door.api.followers import Audience, Followers
 from kiosk.door.api.peers import describe_peer, peer_of
 from kiosk.door.async_utils import Worker, next_client
 from kiosk.door.event_queue import EventQueue
@@ -51,7 +51,7 @@ def _listen(config: Config, path: Path, group: str | None) -> tuple[socket.socke
 class ControlSocket:
     def __init__(
         self,
-        name: Literal["look", "act"],
+        name: Literal["look", "act", "display"],
         config: Config,
         status: Callable[[], control.Status],
         actions: Actions,
@@ -73,8 +73,13 @@ class ControlSocket:
         self._queries = Worker("queries", threads=2)
         self._users = Worker("users")
         self._clients: set[asyncio.Task[None]] = set()
+        self._tasks = asyncio.TaskGroup()  # so that a failed action ends the door
 
     async def run(self) -> None:
+        async with self._tasks:
+            await self._keep_listening()
+
+    async def _keep_listening(self) -> None:
         """The door works without its sockets, and makes them again as soon as it can."""
         config, reporter = self._config, self._reporter
         path, group = config.socket_path(self._name), config.socket_group(self._name)
@@ -108,47 +113,65 @@ class ControlSocket:
                 with connection, suppress(OSError):
                     connection.send(encode_line(control.Refused("the door has too many clients")))
             else:
-                client = asyncio.create_task(self._serve(connection))
+                client = self._tasks.create_task(self._serve(connection))
                 self._clients.add(client)
                 client.add_done_callback(self._clients.discard)
 
     async def _serve(self, connection: socket.socket) -> None:
-        """Whatever a client sends or fails to read, only its own connection suffers."""
-        with suppress(OSError):
+        """A client's fault ends only its own connection. A fault in an action is the door's."""
+        try:
             peer = peer_of(connection)
             reader, writer = await asyncio.open_unix_connection(
                 sock=connection, limit=REQUEST_BYTES
             )
-            try:
-                line = await asyncio.wait_for(reader.readline(), REQUEST_SECONDS)
-                await self._answer(msgspec.json.decode(line, type=control.Request), writer, peer)
-            except KioskError as error:
-                writer.write(encode_line(control.Refused(str(error))))
-            except (ValueError, RecursionError, OverflowError, msgspec.DecodeError) as error:
-                writer.write(encode_line(control.Refused(f"bad request: {error}")))
-            finally:
-                writer.close()
+        except OSError:
+            connection.close()
+            return
+        try:
+            if action := await self._answer_question(reader, writer):
+                done = await self._actions.take(action, await self._user(peer))
+                writer.write(encode_line(control.Done(done)))
+        except KioskError as error:
+            writer.write(encode_line(control.Refused(str(error))))
+        finally:
+            writer.close()
+        with suppress(OSError):
             await writer.wait_closed()
 
-    async def _answer(
-        self, request: control.Request, writer: asyncio.StreamWriter, peer: tuple[int, int]
-    ) -> None:
-        match request:
-            case control.AskStatus():
-                writer.write(encode_line(self._status()))
-            case control.AskEvents(query):
-                await self._send_events(query, writer)
-            case control.Follow(credentials) if self._name == "act" or not credentials:
-                self._followers.add(writer.transport, credentials, self._status())
-                try:
-                    await writer.wait_closed()
-                finally:
-                    self._followers.remove(writer.transport)
-            case control.Action() if self._name == "act":
-                done = await self._actions.take(request, await self._user(peer))
-                writer.write(encode_line(control.Done(done)))
-            case _:
-                raise KioskError("this socket is only for looking; use the `act` socket")
+    async def _answer_question(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> control.AnyAction | None:
+        """Read the request. An action that this socket may take is returned, and not answered."""
+        try:
+            line = await asyncio.wait_for(reader.readline(), REQUEST_SECONDS)
+            request: control.Request = msgspec.json.decode(line, type=control.Request)
+            match self._name, request:
+                case "act", control.Action() as action:
+                    return action
+                case "act", control.Follow(credentials=True):
+                    await self._follow(writer, "panel")
+                case _, control.Follow(credentials=False):
+                    await self._follow(writer, "screen" if self._name == "display" else "watcher")
+                case "display", _:
+                    raise KioskError("this socket is only for following the display")
+                case _, control.AskStatus():
+                    writer.write(encode_line(self._status()))
+                case _, control.AskEvents(query):
+                    await self._send_events(query, writer)
+                case _:
+                    raise KioskError("this socket is only for looking", "use the `act` socket")
+        except (ValueError, RecursionError, OverflowError, msgspec.DecodeError) as error:
+            raise KioskError(f"bad request: {error}") from error
+        except OSError:  # the client has gone, or has sent nothing in time
+            pass
+        return None
+
+    async def _follow(self, writer: asyncio.StreamWriter, audience: Audience) -> None:
+        self._followers.add(writer.transport, audience, self._status())
+        try:
+            await writer.wait_closed()
+        finally:
+            self._followers.remove(writer.transport)
 
     async def _user(self, peer: tuple[int, int]) -> str:
         try:

@@ -1,13 +1,16 @@
 """Reads the door's parts into one Status."""
 
+import math
 import os
 import time
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import cast
 
+from kiosk.access.pins import fewest_digits
 from kiosk.control import Status
 from kiosk.door.active_bundle import ActiveBundle
+from kiosk.door.credentials import ReaderInput
 from kiosk.door.event_queue import EventQueue
 from kiosk.door.latch import Latch
 from kiosk.door.modes import Modes
@@ -25,6 +28,7 @@ class StatusReader:
     latch: Latch
     modes: Modes
     bundle: ActiveBundle
+    reader: ReaderInput
     supervisor: Supervisor
     presenter: Presenter
     events: EventQueue
@@ -47,7 +51,7 @@ class StatusReader:
             unlocked=lock.unlocked_by is not None,
             unlocked_by=lock.unlocked_by,
             unlocked_until=until,
-            lockdown=lock.lockdown,
+            lockdown=self.modes.lockdown,
             hours_ended=self.modes.overrides.hours_ended,
             blocked=tuple(sorted(roster.names.get(key, key) for key in blocked)),
             inputs=dict(self.board.inputs),
@@ -65,5 +69,7 @@ class StatusReader:
             clock_matters=roster.clock_matters,
             log_id=self.events.log_id,
             last_event_id=self.events.last_id,
+            keypad_wait_seconds=math.ceil(self.reader.keypad_wait_seconds()),
+            fewest_pin_digits=fewest_digits(roster.pins),
             display=self.presenter.display(),
         )

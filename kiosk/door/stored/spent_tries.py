@@ -8,29 +8,35 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from kiosk.access.lockout import PIN_TRIES
+from kiosk.access.lockout import PIN_ODDS, PIN_TRIES
 from kiosk.door.async_utils import Worker
 from kiosk.files import change_empty_files
 
-PREFIX = "spent-pin-try-"
+PREFIXES = ("spent-pin-try-", "spent-pin-odds-")
 PATIENCE_SECONDS = 0.5
 
 
 def _names(state_dir: Path) -> set[str]:
-    return {path.name for path in state_dir.iterdir() if path.name.startswith(PREFIX)}
+    return {path.name for path in state_dir.iterdir() if path.name.startswith(PREFIXES)}
 
 
-def _load(state_dir: Path) -> int:
+def _load(state_dir: Path) -> tuple[int, int]:
     """A disk that takes no new file may have missed some tries, so all count as spent."""
     try:
         tempfile.TemporaryFile(dir=state_dir).close()
-        return min(len(_names(state_dir)), PIN_TRIES.most)
+        names = _names(state_dir)
     except OSError:
-        return PIN_TRIES.most
+        return PIN_TRIES.most, PIN_ODDS.most
+    tries, odds = (sum(name.startswith(prefix) for name in names) for prefix in PREFIXES)
+    return min(tries, PIN_TRIES.most), min(odds, PIN_ODDS.most)
 
 
-def _save(state_dir: Path, count: int) -> None:
-    names = {f"{PREFIX}v1-{number + 1}" for number in range(count)}
+def _save(state_dir: Path, spent: tuple[int, int]) -> None:
+    names = {
+        f"{prefix}v1-{number + 1}"
+        for prefix, count in zip(PREFIXES, spent, strict=True)
+        for number in range(count)
+    }
     change_empty_files(state_dir, _names(state_dir), names)
 
 
@@ -38,17 +44,18 @@ class SpentTries:
     def __init__(self, state_dir: Path) -> None:
         self._state_dir = state_dir
         self._worker = Worker("spent tries")
-        self._stored: int | None = None
+        self._stored: tuple[int, int] | None = None
 
-    async def load(self) -> int:
-        self._stored = count = await self._worker.run(_load, self._state_dir)
-        return count
+    async def load(self) -> tuple[int, int]:
+        self._stored = spent = await self._worker.run(_load, self._state_dir)
+        return spent
 
-    async def store(self, count: int) -> None:
-        """The keypad goes on from memory if the disk fails, which the log's fault reports."""
-        if count != self._stored:
+    async def store(self, spent: tuple[int, int]) -> bool:
+        """Returns whether it is stored. If not, the keypad goes on from memory."""
+        if spent != self._stored:
             self._stored = None
             with suppress(OSError, TimeoutError):
-                saving = self._worker.run(_save, self._state_dir, count)
+                saving = self._worker.run(_save, self._state_dir, spent)
                 await asyncio.wait_for(saving, PATIENCE_SECONDS)
-                self._stored = count
+                self._stored = spent
+        return spent == self._stored

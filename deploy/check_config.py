@@ -33,7 +33,7 @@ if config.mqtt and config.mqtt.remote_unlock:
     switched_on.append("remote_unlock")
 # The units name these groups.
 sockets_needed: dict[str, list[SocketName]] = {
-    "screen": ["look", "pictures"],
+    "screen": ["pictures"],
     "mqtt": ["look"],
     "remote_unlock": ["act"],
     "osdp": ["act"],

@@ -8,6 +8,7 @@ import msgspec
 import typer
 
 from kiosk.command_line import printable
+from kiosk.errors import KioskError
 
 Level = Literal["ok", "warning", "fault"]
 COLOURS: dict[Level, str] = {"ok": "green", "warning": "yellow", "fault": "red"}
@@ -23,7 +24,10 @@ class Finding(msgspec.Struct, frozen=True):
 
 
 def fault_from(part: str, message: object, remedy: str) -> Finding:
-    """Errors read "cause; remedy" where they know a remedy. `remedy` serves the others."""
+    """`remedy` serves where the message has none of its own."""
+    if isinstance(message, KioskError) and message.remedy:
+        return Finding(part, "fault", message.cause, message.remedy)
+    # The log and the recogniser carry a fault as one text, which reads "cause; remedy".
     cause, _, own_remedy = str(message).partition("; ")
     return Finding(part, "fault", cause, own_remedy or remedy)
 

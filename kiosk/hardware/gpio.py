@@ -42,11 +42,12 @@ def find_chip(label: str | None, devices: Path = Path("/dev")) -> Path:
         return chosen
     if forbidden:
         raise KioskError(
-            f"no permission for {', '.join(forbidden)}: add the door's user to the group gpio"
+            f"no permission for {', '.join(forbidden)}", "add the door's user to the group gpio"
         )
     raise KioskError(
         f"no GPIO chip is labelled {label or ' or '.join(HEADER_LABELS)} "
-        f"(found: {', '.join(labels.values()) or 'none'}): set `board.chip` to its label"
+        f"(found: {', '.join(labels.values()) or 'none'})",
+        "set `board.chip` to its label",
     )
 
 

@@ -10,7 +10,6 @@ from kiosk.control import Display
 from kiosk.control_client import DoorClient
 from kiosk.errors import KioskError
 from kiosk.recogniser.pictures import Picture, watch_pictures
-from kiosk.screen.view import OFFLINE
 
 RETRY_SECONDS = 0.5
 DOOR_SILENCE_SECONDS = 5.0
@@ -21,7 +20,7 @@ GAP_WHEN_EMPTY_SECONDS = 0.2
 
 class Feed:
     def __init__(self, config: Config, on_change: Callable[[], object]) -> None:
-        self.display = OFFLINE
+        self.display: Display | None = None  # None while the door cannot be reached
         self.picture: Picture | None = None
         self.watched = threading.Event()
         self._config = config
@@ -32,11 +31,11 @@ class Feed:
     def _follow_door(self) -> None:
         while True:
             with suppress(KioskError):
-                for update in DoorClient(self._config, DOOR_SILENCE_SECONDS).follow():
-                    if isinstance(update, Display):
-                        self.display = update
+                for display in DoorClient(self._config, DOOR_SILENCE_SECONDS).displays():
+                    if display != self.display:
+                        self.display = display
                         self._on_change()
-            self.display = OFFLINE
+            self.display = None
             self._on_change()
             time.sleep(RETRY_SECONDS)
 

@@ -5,6 +5,7 @@ import os
 import re
 import socket
 from contextlib import suppress
+from http import HTTPStatus
 from pathlib import Path
 
 import msgspec
@@ -15,7 +16,8 @@ from kiosk.config import Config
 from kiosk.errors import KioskError
 from kiosk.recogniser.pictures import Picture
 from kiosk.screen.feed import Feed
-from kiosk.screen.view import OFFLINE, view_of
+from kiosk.screen.view import View, notice, view_of
+from kiosk.screen.viewers import may_watch, user_at
 from kiosk.screen.wording import Words
 
 PAGE = Path(__file__).with_name("page")
@@ -52,7 +54,9 @@ async def _make_app(config: Config, words: Words) -> web.Application:
     app = web.Application(middlewares=[_check_host])
     app.on_response_prepare.append(_add_headers)
     app.router.add_get("/", _index)
-    app.router.add_get("/stream", Streams(config, words).serve_one, allow_head=False)
+    streams = Streams(config, words)
+    app.router.add_get("/stream", streams.serve_one, allow_head=False)
+    app.router.add_get("/refusal", streams.explain_refusal)
     app.router.add_static("/", PAGE)
     return app
 
@@ -77,7 +81,8 @@ class Streams:
 
     def __init__(self, config: Config, words: Words) -> None:
         self._words = words
-        self._greeting = {"language": config.screen.language, "offline": view_of(OFFLINE, words)}
+        self._group = config.door.pictures_group
+        self._greeting = {"language": config.screen.language, "offline": view_of(None, words)}
         self._viewers: set[asyncio.Event] = set()
         self._loop = asyncio.get_running_loop()
         self._feed = Feed(config, self._wake_viewers)
@@ -87,11 +92,30 @@ class Streams:
             for changed in tuple(self._viewers):
                 self._loop.call_soon_threadsafe(changed.set)
 
+    async def _refusal(self, request: web.Request) -> tuple[HTTPStatus, View] | None:
+        ends = [request.get_extra_info(name) for name in ("peername", "sockname")]
+        # On a thread, since a directory service may be slow to list a user's groups.
+        if None in ends or not await asyncio.to_thread(
+            lambda: may_watch(user_at(*ends), self._group)
+        ):
+            remedy = f"Add it to the group {self._group}" if self._group else "Set pictures_group"
+            return HTTPStatus.FORBIDDEN, notice("This login may not watch the door", remedy)
+        if len(self._viewers) >= MOST_VIEWERS:
+            remedy = f"The limit is {MOST_VIEWERS}. Close one of the others."
+            return HTTPStatus.SERVICE_UNAVAILABLE, notice("Too many pages are open", remedy)
+        return None
+
+    async def explain_refusal(self, request: web.Request) -> web.Response:
+        """A page cannot read why its stream was refused, so it asks here."""
+        refusal = await self._refusal(request)
+        return web.json_response(msgspec.to_builtins(refusal and refusal[1]))
+
     async def serve_one(self, request: web.Request) -> web.StreamResponse:
         if request.headers.get("Sec-Fetch-Site", "none") not in ("same-origin", "none"):
             raise web.HTTPForbidden(text="Only the door's own page may read this.\n")
-        if len(self._viewers) >= MOST_VIEWERS:
-            raise web.HTTPServiceUnavailable(text=f"At most {MOST_VIEWERS} pages may be open.\n")
+        if refusal := await self._refusal(request):
+            status, view = refusal
+            return web.Response(status=status, text=f"{view.headline}. {view.note}\n")
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
         self._viewers.add(changed := asyncio.Event())
         self._feed.watched.set()

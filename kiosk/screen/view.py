@@ -7,7 +7,7 @@ import msgspec
 from kiosk.access import policy
 from kiosk.attempt import reasons
 from kiosk.control import Display, Signal
-from kiosk.screen.wording import Words
+from kiosk.screen.wording import OFFLINE, Words
 
 Mood = Literal["ready", "working", "granted", "refused", "paused"]
 Sign = Literal["hand", "tick", "cross", "alert", "clock", "card"]
@@ -28,7 +28,9 @@ LOOKS: dict[Signal, tuple[Mood, Sign]] = {
 REFUSALS = {
     **dict.fromkeys(get_args(policy.Reason), "no_entry"),
     **dict.fromkeys(("blocked", "no_card", "panel_refused"), "no_entry"),
-    **dict.fromkeys(("unknown_card", "unreadable_card", "wrong_pin"), "wrong_card_or_pin"),
+    **dict.fromkeys(
+        ("unknown_card", "unreadable_card", "wrong_pin", "pin_too_short"), "wrong_card_or_pin"
+    ),
     **dict.fromkeys(("too_many_refusals", "too_many_cards", "too_many_pins"), "too_many_tries"),
     **dict.fromkeys(("panel_silent", reasons.NO_BUNDLE), "out_of_order"),
     "stale_input": "wrong_card_or_pin",
@@ -41,7 +43,6 @@ REFUSALS = {
     reasons.NO_REFLECTION: "not_recognised",
     reasons.NO_GESTURE: "gesture_missed",
 }
-OFFLINE = Display(signal="out_of_order")
 
 
 class View(msgspec.Struct, frozen=True):
@@ -52,7 +53,16 @@ class View(msgspec.Struct, frozen=True):
     note: str
 
 
-def view_of(display: Display, words: Words) -> View:
+def notice(headline: str, note: str) -> View:
+    """A message for whoever set up the display."""
+    return View("paused", "alert", "notice", headline, note)
+
+
+def view_of(display: Display | None, words: Words) -> View:
+    """`display` is None while the door cannot be reached."""
+    if display is None and OFFLINE in words:
+        return View("ready", "clock", OFFLINE, *words[OFFLINE])
+    display = display or Display(signal="out_of_order")
     say = _what_to_say(display)
     mood, sign = LOOKS[display.signal]
     headline, note = (

@@ -95,6 +95,15 @@ def test_one_person_who_is_shut_out_is_found_at_a_door_that_works():
     )
 
 
+@pytest.mark.parametrize("reason", ["outside_schedule", "revoked", "lockdown", "unknown_card"])
+def test_a_run_of_rightful_refusals_is_no_failure_and_hides_none(reason):
+    rightful = [refused(reason, "Ben")] * 20
+    summary = summarise(log(let_in("Ada"), *rightful))
+    assert (summary.failing_since, summary.before.reasons) == (None, {reason: 20})
+    events = log(*[refused("clock_untrusted")] * 3, *rightful)
+    assert summarise(events).failing_since == events[0].time
+
+
 def test_a_restart_shows_only_what_it_changed():
     bundle = {"kind": "bundle", "detail": "number 7"}
     old, new = ({"kind": "started", "detail": f"configuration {mark}"} for mark in "ab")

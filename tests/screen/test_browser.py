@@ -3,12 +3,15 @@
 import itertools
 import signal
 import tomllib
+from contextlib import ExitStack
 from urllib.parse import urlsplit
+from urllib.request import urlopen
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from kiosk.ipc.messages import Guidance
+from kiosk.screen.server import MOST_VIEWERS
 from kiosk.screen.wording import SHIPPED
 from kiosk_admin.demo.synthetic import draw_room, walk_up_frames, write_video
 from kiosk_admin.site.store import create_site
@@ -22,6 +25,7 @@ expect.set_options(timeout=60_000)
 
 NAME = "<b>Zoë</b>"
 LANDSCAPE, PORTRAIT = {"width": 800, "height": 480}, {"width": 480, "height": 800}
+SMALL = [{"width": 480, "height": 320}, {"width": 320, "height": 480}]
 # Keeps what the page showed at each change, since a walk-up does not wait for a test to look.
 RECORD = """() => {
   window.shown = [];
@@ -131,7 +135,17 @@ def test_a_translated_page_greets_in_its_own_words(page, tmp_path):
         expect(page.locator("html")).to_have_attribute("lang", "de-CH")
 
 
-@pytest.mark.parametrize("viewport", [LANDSCAPE, PORTRAIT], ids=["landscape", "portrait"])
+def test_a_ninth_page_says_why_it_is_empty_and_takes_the_next_free_place(page, tmp_path):
+    with serving(write_config(tmp_path)) as (url, _), ExitStack() as others:
+        for _ in range(MOST_VIEWERS):
+            others.enter_context(urlopen(f"{url}stream"))
+        page.goto(url)
+        says(page, "Too many pages are open")
+        others.close()
+        says(page, "Out of order")
+
+
+@pytest.mark.parametrize("viewport", [LANDSCAPE, PORTRAIT, *SMALL], ids=str)
 def test_every_shipped_phrase_fits_beside_the_picture(page, tmp_path, viewport):
     files = (tomllib.loads(path.read_text()) for path in SHIPPED.glob("*.toml"))
     phrases = [pair for words in files for pair in words.values()]
@@ -146,5 +160,6 @@ def test_every_shipped_phrase_fits_beside_the_picture(page, tmp_path, viewport):
             })""",
             phrases,
         )
+        assert page.evaluate("parseFloat(getComputedStyle(note).fontSize)") >= 22
     assert len(phrases) > 40
     assert cut_off == []

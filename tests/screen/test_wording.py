@@ -5,11 +5,13 @@ import pytest
 
 from kiosk.config import ScreenConfig
 from kiosk.control import Display, Signal
+from kiosk.diagnostics.checks.doctor import examine
 from kiosk.errors import KioskError
 from kiosk.ipc.messages import Hint
 from kiosk.matching.matcher import NOT_RECOGNISED
 from kiosk.screen.view import REFUSALS, view_of
 from kiosk.screen.wording import SHIPPED, load_words
+from tests.support.door import write_config
 
 ENGLISH = load_words(ScreenConfig())
 
@@ -50,6 +52,9 @@ def test_a_file_from_notepad_changes_only_its_own_lines(tmp_path):
     [
         (b'clsoer = "x"', "unknown key 'clsoer'"),
         (b'closer = ""', "'closer' must be"),
+        (b'granted = "Hello {nmae}"', "cannot fill in {nmae}; its only placeholder is {name}"),
+        (b'wait = ["Wait", "{seconds s"]', "'wait' cannot fill in {"),
+        (b'no_entry = "Sorry, {name}"', "takes no placeholder"),
         (b"closer = 3", "'closer' must be"),
         (b'closer = "' + b"x" * 121 + b'"', "120"),
         (b"closer = x", "line 1"),
@@ -60,6 +65,20 @@ def test_a_mistake_in_the_words_is_named(tmp_path, content, cause):
     (file := tmp_path / "words.toml").write_bytes(content)
     with pytest.raises(KioskError, match=cause):
         load_words(ScreenConfig(words_file=file))
+
+
+def test_doctor_names_a_mistake_in_the_words(tmp_path):
+    (tmp_path / "words.toml").write_text('granted = "Hello {nmae}"')
+    findings = examine(write_config(tmp_path, screen={"words_file": "words.toml"}))
+    found = next(finding for finding in findings if finding.part == "screen")
+    assert (found.level, found.text.endswith("cannot fill in {nmae}")) == ("fault", True)
+
+
+def test_offline_words_serve_only_while_no_door_runs(tmp_path):
+    (file := tmp_path / "words.toml").write_text('offline = "Back soon"')
+    words = load_words(ScreenConfig(words_file=file))
+    assert view_of(None, words).headline == "Back soon"
+    assert view_of(Display(signal="out_of_order"), words) == view_of(None, ENGLISH)
 
 
 def test_an_unknown_language_lists_those_that_ship():

@@ -12,7 +12,7 @@ import msgspec
 
 from kiosk.config import Config, load_config
 from kiosk.control import Status
-from kiosk.control.event_reader import read_events
+from kiosk.control.event_reader import events_given
 from kiosk.control_client import DoorStopped
 from kiosk.diagnostics.checks.machine import check_machine, read_machine
 from kiosk.diagnostics.checks.running_door import (
@@ -29,6 +29,7 @@ from kiosk.diagnostics.finding import Finding, fault_from
 from kiosk.errors import KioskError
 from kiosk.events.record import EventQuery
 from kiosk.privileges import become_owner_of
+from kiosk.screen.wording import load_words
 
 PROBE_SECONDS = 40.0
 LATEST_EVENTS = 2000
@@ -58,7 +59,7 @@ def examine(config_path: Path) -> Iterator[Finding]:
         yield from check_state(config.state_dir)
     yield from check_machine(read_machine(config.state_dir), config.state_dir)
     yield from _check_settings(config)
-    yield from _check_history(config)
+    yield from _check_history(config, answer if isinstance(answer, Status) else None)
     if isinstance(answer, Status | DoorStopped):
         yield from _check_camera(config, config_path, answer)
 
@@ -70,16 +71,20 @@ def _check_settings(config: Config) -> Iterator[Finding]:
     if not config.recognition.liveness:
         cause = "liveness is off, so a photograph opens the door"
         yield Finding("configuration", "warning", cause, "remove `recognition.liveness`")
+    try:
+        load_words(config.screen)
+    except KioskError as error:
+        yield fault_from("screen", error, "correct it, then restart kiosk-screen")
     if os.access(config.state_dir, os.F_OK) and config.state_dir.stat().st_mode & 0o022:
         cause = f"other users may write to {config.state_dir}"
         yield Finding("state", "warning", cause, f"run `sudo chmod 700 {config.state_dir}`")
 
 
-def _check_history(config: Config) -> Iterator[Finding]:
+def _check_history(config: Config, status: Status | None) -> Iterator[Finding]:
     """Faults that come and go, and so may be absent just now."""
     try:
         query = EventQuery(kinds=ATTEMPTS + CHANGES, latest=LATEST_EVENTS)
-        events = list(read_events(config, query))
+        events = list(events_given(status, config, query))
     except (KioskError, OSError) as error:
         yield fault_from("log", error, "use sudo; a daemon that starts replaces a damaged log")
         return

@@ -10,7 +10,7 @@ from kiosk.bundle.pairing import load_pairing
 from kiosk.command_line import printable
 from kiosk.config import Config, InputName, load_config
 from kiosk.control import Status
-from kiosk.control.event_reader import PATIENCE_SECONDS, read_events
+from kiosk.control.event_reader import PATIENCE_SECONDS, events_given
 from kiosk.control_client import DoorClient, DoorUnreachable
 from kiosk.diagnostics.checks.machine import Machine, check_machine, read_machine
 from kiosk.diagnostics.checks.running_door import bad_configuration, check_answer
@@ -58,7 +58,8 @@ def gather_overview(config_path: Path) -> Overview:
     findings += check_machine(machine, config.state_dir)
     recent = None
     try:
-        recent = list(read_events(config, EventQuery(kinds=ATTEMPTS, latest=RECENT_ATTEMPTS)))
+        query = EventQuery(kinds=ATTEMPTS, latest=RECENT_ATTEMPTS)
+        recent = list(events_given(door, config, query))
     except (KioskError, OSError) as error:
         if healthy(findings):
             findings.append(fault_from("log", error, "run `kiosk doctor`"))

@@ -19,7 +19,7 @@ from kiosk.diagnostics.checks.running_door import (
 )
 from kiosk.diagnostics.finding import Finding, fault_from
 from kiosk.door.clock import clock_matters, clock_trust
-from kiosk.door.stored.overrides import load_overrides
+from kiosk.door.stored.overrides import LOSS, load_overrides
 from kiosk.errors import KioskError
 from kiosk.hardware.gpio import find_chip
 
@@ -30,8 +30,8 @@ def check_board(board: BoardConfig, devices: Path = Path("/dev")) -> Finding:
     try:
         chip = find_chip(board.chip, devices)
     except KioskError as error:
-        cause, _, remedy = str(error).rpartition(": ")
-        return Finding("board", "fault", f"GPIO: {cause}", remedy)
+        remedy = error.remedy or "check the keys under [board]"
+        return Finding("board", "fault", f"GPIO: {error.cause}", remedy)
     if taken := _pins_in_use(chip, board):
         remedy = "stop that program, turn off that overlay, or choose other pins under [board]"
         return Finding("board", "fault", "; ".join(taken), remedy)
@@ -75,6 +75,8 @@ def _check_stored_overrides(state_dir: Path, rules: Rules) -> Iterator[Finding]:
     except KioskError as error:
         yield fault_from("state", error, REMEDIES["state"])
     else:
+        if overrides.lost:
+            yield Finding("state", "fault", LOSS.cause, f"start the door, {LOSS.remedy}")
         blocked = sorted(rules.name_of(key) or key for key in overrides.blocked - rules.erased)
         yield from check_overrides(overrides.lockdown, overrides.hours_ended, blocked)
 

@@ -6,9 +6,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from statistics import median
+from typing import get_args
 
 import msgspec
 
+from kiosk.access import policy
 from kiosk.control import Fault
 from kiosk.events.record import Event, Kind
 
@@ -23,6 +25,11 @@ CHANGES: tuple[Kind, ...] = (
     "action",
 )
 MEASURES = ("score", "brightness", "sharpness")
+# Refusals that show the door at work. They count neither for it nor against it.
+RIGHTFUL = {
+    *get_args(policy.Reason),
+    *("blocked", "lockdown", "panel_refused", "unknown_card", "wrong_pin"),
+} - {"clock_untrusted", "unknown_door"}
 
 # Counting back from the last attempt, a refusal adds two and an admission takes one away. So a
 # bad run is one in which over a third are refused, and at least three.
@@ -95,6 +102,8 @@ def start_of_bad_run(attempts: Sequence[Event]) -> int:
     """The index at which the present run of refusals began, or the length if there is none."""
     start, weight, heaviest = len(attempts), 0, 0
     for index in reversed(range(len(attempts))):
+        if attempts[index].reason in RIGHTFUL:
+            continue
         weight += REFUSAL_WEIGHT if attempts[index].kind == "denied" else -1
         if weight > heaviest:
             start, heaviest = index, weight

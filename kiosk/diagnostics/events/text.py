@@ -54,7 +54,9 @@ def summary_lines(summary: Summary) -> Iterator[str]:
     if summary.failing_since:
         yield f"Failing since {local_time(summary.failing_since)}."
     else:
-        yield "No lasting fault, and no run of refusals." if summary.before else "No attempts."
+        yield (
+            "No lasting fault, and no run of failed attempts." if summary.before else "No attempts."
+        )
     yield from (f"  {event_line(fault)}" for fault in summary.open_faults)
     if summary.before:
         yield from _period_lines("Before" if summary.since else "Attempts", summary.before)

@@ -5,7 +5,7 @@ const RETRY_MS = 1000;
 const STALE_PICTURE_MS = 2000;
 
 const element = (id) => document.getElementById(id);
-let offline, source, reconnection, staleness;
+let offline, refusal, source, reconnection, staleness;
 let drawing = false;
 
 function show(view) {
@@ -41,10 +41,14 @@ function reconnectIn(milliseconds) {
 // EventSource alone gives up after a bad answer, and never notices a server that has frozen.
 function connect() {
   source?.close();
-  if (offline) show(offline);
+  if (refusal || offline) show(refusal || offline);
   reconnectIn(SILENCE_MS);
   source = new EventSource("stream");
-  source.onerror = () => reconnectIn(RETRY_MS);
+  source.onerror = async () => {
+    reconnectIn(RETRY_MS);
+    refusal = await fetch("refusal").then((answer) => answer.json()).catch(() => null);
+    if (refusal) show(refusal);
+  };
   const on = (name, handle) =>
     source.addEventListener(name, (event) => {
       reconnectIn(SILENCE_MS);
@@ -53,6 +57,7 @@ function connect() {
   on("greeting", (greeting) => {
     document.documentElement.lang = greeting.language;
     offline = greeting.offline;
+    refusal = null;
   });
   on("view", show);
   on("picture", draw);

@@ -22,6 +22,7 @@ from kiosk_admin.site.store import Site
 
 POLL_SECONDS = 0.1
 STOP_SECONDS = 10
+WORDS = 'offline = ["hand-kiosk demo", "Follow the story in the terminal"]\n'
 
 
 def provision(site: Site, state_dir: Path, door: str | None = None) -> int:
@@ -37,14 +38,16 @@ def provision(site: Site, state_dir: Path, door: str | None = None) -> int:
 
 class DemoDoor:
     def __init__(self, folder: Path, site: Site, source: str) -> None:
-        """The smallest configuration there is, so that every setting is the default."""
+        """Every setting is the default, but for what the screen says before and after the run."""
         self._path = folder / "kiosk.toml"
         self._journal = folder / "door.log"
         quoted = msgspec.json.encode(source).decode()
         self._path.write_text(
-            f'state_dir = "door"\n[camera]\nsource = {quoted}\n[board]\ndriver = "simulated"\n',
+            f'state_dir = "door"\n[camera]\nsource = {quoted}\n[board]\ndriver = "simulated"\n'
+            '[screen]\nwords_file = "words.toml"\n',
             encoding="utf-8",
         )
+        (folder / "words.toml").write_text(WORDS, encoding="utf-8")
         self._state_dir = folder / "door"
         self._names = {person.id: person.name for person in list_people(site)}
         provision(site, self._state_dir)

@@ -231,8 +231,9 @@ def test_tables_start_their_services_and_each_has_only_the_rights_that_it_needs(
         wait_for(lambda: all(line in door.run(query) for line in lines), seconds=60)
 
     wait_until_it_says("kiosk-screen", f":{port}/")
-    with urlopen(f"http://127.0.0.1:{port}/") as page:
-        assert page.status == 200
+    for path in ("", "stream"):  # the stream needs /proc/net, from inside the sandbox
+        with urlopen(f"http://127.0.0.1:{port}/{path}") as page:
+            assert page.status == 200
     # Not sooner: libosdp's controller leaves a silent reader alone for five minutes.
     wait_until_it_says("kiosk-osdp", "door: connected", "panel: no secure channel")
     with running_panel(peers.cable) as panel:
@@ -248,7 +249,8 @@ def test_tables_start_their_services_and_each_has_only_the_rights_that_it_needs(
     look, act, pictures = (f"/run/kiosk/{name}.sock" for name in ("look", "act", "pictures"))
     password, key = "/etc/kiosk/password", "/etc/kiosk/osdp-key"
     guarded = [look, act, pictures, password, key, "/var/lib/kiosk", "/run/kiosk/board.levels"]
-    assert door.rights_of("kiosk-screen", guarded) == {look, pictures}
+    guarded.append(display := "/run/kiosk/display.sock")
+    assert door.rights_of("kiosk-screen", guarded) == {display, pictures}
     assert door.rights_of("kiosk-osdp", guarded) == {act, key}
     assert door.rights_of("kiosk-mqtt", guarded) == {look, act, password}
     door.run(f"sed /remote_unlock/d /etc/kiosk/kiosk.toml >/tmp/less; {INSTALL} --config /tmp/less")

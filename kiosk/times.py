@@ -45,6 +45,11 @@ def parse_date(text: str, today: date, orders: Collection[str] = ORDERS) -> date
     return dates[0]
 
 
+def possible_dates(text: str) -> set[date]:
+    """Every day that the text may mean, which is none if it is not a date."""
+    return set(_readings(text).values())
+
+
 def common_orders(texts: Iterable[str]) -> Collection[str]:
     """The orders that fit all of a file's dates. Dates that contradict each other prove none."""
     orders = set(ORDERS)

@@ -4,8 +4,8 @@ import pytest
 from typer.main import get_command
 
 from kiosk_admin.cli.main import app
+from kiosk_admin.operations.staff_lists import import_staff_list
 from kiosk_admin.site.store import create_site
-from kiosk_admin.staff_import.importing import import_staff_list
 
 COMMAND = get_command(app)
 

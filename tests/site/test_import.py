@@ -67,11 +67,14 @@ def test_a_list_reads_the_same_however_a_spreadsheet_saved_it(site, take, form):
         ("name,until\nA,2031-01-01\nB,03/04/2031\n", "line 3: .*ambiguous.*--date-order"),
         ("name,until\nA,13/01/2031\nB,01/13/2031\nC,01/02/2031\n", "line 4: .*ambiguous"),
         ("name,from,until\nA,,\nB,2031-02-01,2031-01-01\n", "line 3: valid from .* later"),
-        ("name,gruops\nA,visitors\n", "'gruops' meant to be 'groups'"),
-        ("name,valid untill\nA,2031-01-01\n", "meant to be 'valid until'"),
-        ("name,surname\nAda,Byron\n", "half a name"),
-        ("first name,name\nAda,Byron\n", "half a name"),
-        ("name,until,expires\nA,,\n", "mean the same"),
+        ("name,staff no\nBen (left),1\n", "line 2: .*seems to mark leavers"),
+        ("name,card\nAda,5\nFormer staff,\nBen,6\n", "line 3: .*seems to mark leavers"),
+        ("name,end (dd/mm/yyyy)\nA,12/31/2031\n", "line 2: .*in the order dmy"),
+        ("name,facility code 1,card 1,card 2\nA,1,5,6\n", "which facility code goes"),
+        ('name,card\nA,"81, 40313"\n', "line 2: .*one card or two"),
+        ("name\nSam Lee\nSam Lee\n", "line 3: the same name as line 2"),
+        ("name,email\nSam Lee,a@x.org\nSam Lee,b@x.org\n", "line 3: the same name as line 2"),
+        ("name\nBen Müller\nBen Mueller\n", "line 3: is Ben Mueller the same as .* line 2"),
         ("name,groups\nA,x\nStone, Ben,x\n", "line 3: more cells"),
         ('name,groups\nA,x\n"B,x\nC,x\n', "line 3: .*quote"),
         ("name,groups,until\nA,x,2031-01-01\nB,x", "line 3: .*cut off"),
@@ -79,7 +82,7 @@ def test_a_list_reads_the_same_however_a_spreadsheet_saved_it(site, take, form):
         ("name,groups\nA,x\na,y\n", "line 3: the same name as line 2"),
         ("name,groups\nA,x\ngroups,name\n", "line 3: a second header"),
         ("name,staff no\nA,1\nB,01\n", "line 3: the same staff number"),
-        ("name,staff no\nA,1\nA,2\n", "line 3: A is already here"),
+        ("name,staff no\nA,1\nA,2\n", "line 3: the same name as line 2"),
         ("name,staff no\nA,1.2E+11\n", "rounded"),
         ("name,card\nA,5\nB,5\n", "line 3: card 0:5 belongs to A"),
         ("name,pin\nA,482139\nB,482139\n", "line 3: someone else has that PIN"),
@@ -149,7 +152,7 @@ def test_people_no_longer_listed_are_suspended_and_resumed_only_on_request(site,
     take("name\nAda\n", suspend_missing=True)
     take("name,status\nAda,active\nBen,active\n")
     assert (may_enter(site, "Ada"), may_enter(site, "Ben")) == (True, False)
-    take("name,status\nAda,Terminated\nBen,\n", resume_listed=True)
+    take("name,status\nAda,Terminated\nBen,Active\n", resume_listed=True)
     assert (may_enter(site, "Ada"), may_enter(site, "Ben")) == (False, True)
 
 
@@ -161,7 +164,7 @@ def test_an_empty_list_cannot_suspend_everyone(take):
 @pytest.mark.parametrize("erased", [False, True])
 @pytest.mark.parametrize(
     ("first", "again"),
-    [("Ada,", "ADA,"), ("Ada,", "Ada,7"), ("Ada,7", "Ada,"), ("Ada,7", "A B,07")],
+    [("Ada,", "ADA,"), ("Ada,", "Ada,7"), ("Ada,7", "Ada,"), ("Ada,7", "A B,07"), ("Ada,", "Adá,")],
 )
 def test_a_stale_list_never_brings_a_revoked_person_back(site, run, take, first, again, erased):
     take(f"name,staff no,card\n{first},5\n")
@@ -186,7 +189,7 @@ def test_a_revoked_persons_card_stays_dead_after_an_erasure_until_it_is_handed_b
     run("revoke 'Ada Byron'")
     run("erase --yes 'Ada Byron'")
     with pytest.raises(KioskError, match="card 0:5 belongs to a revoked person"):
-        take("name,card\nByron Ada,5\n")
+        take("name,card\nA Byron,5\n")
     run("card remove 5")
     assert take("name,card\nBen,5\n").changes == ["add Ben: groups default; cards 0:5"]
 
@@ -195,11 +198,6 @@ def test_a_revoked_persons_card_stays_dead_after_an_erasure_until_it_is_handed_b
 def test_a_leaver_is_suspended_however_the_list_words_it(site, take, status):
     take(f"name,status\nAda,{status}\n", resume_listed=True)
     assert not may_enter(site, "Ada")
-
-
-def test_a_status_that_is_not_understood_is_named(take):
-    outcome = take("name,status\nAda,Active\nBen,\nCleo,On leave\nDev,left\n")
-    assert outcome.notes == ["statuses that suspend nobody: On leave"]
 
 
 @pytest.mark.parametrize(
@@ -311,5 +309,74 @@ def test_another_spelling_of_a_name_cannot_leave_its_hand_with_every_door(run, t
     content = f'name,groups\n"{spelling}",visitors\n'
     with pytest.raises(KioskError, match=r"line 2: is .* as Zoë O'Neil, who is already here"):
         take(content)
-    run(f'add "{spelling}"')
+    run(f'add "{spelling}" --different-person')
     assert take(content).notes == ["not on the list, and still in the group default: Zoë O'Neil"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "First Name,Last Name\nAda,Byron\n",
+        "Surname;Forename;Middle name\nByron;Ada;Augusta\n",
+        "name,surname\nAda,Byron\n",
+        "first name,name\nAda,Byron\n",
+        "Name (Last),Name (First),Display name\nByron,Ada,Addie\n",
+    ],
+)
+def test_a_name_may_be_in_two_columns(site, take, content):
+    take(content)
+    assert [person.name for person in list_people(site)] == ["Ada Byron"]
+
+
+def test_an_alarm_panels_export_is_read_as_it_is(site, take):
+    take(
+        "First Name,Last Name,PIN Code,Access Card 1,Access Card 2,Access Card 3,User Group,"
+        "Access Start Date (MM/DD/YYYY),Access End Date DD.MM.YY\n"
+        "Ada,Byron,,65541,,65542,staff,02/03/2030,04.05.31\n"
+    )
+    ada = get_person(site, "Ada Byron")
+    assert (ada.cards, ada.groups) == ((65541, 65542), ("staff",))
+    assert (ada.valid_from, ada.valid_until) == (date(2030, 2, 3), date(2031, 5, 4))
+
+
+def test_each_numbered_card_takes_its_own_facility_code(site, take):
+    take("name,Card 1,Facility code 1,Card 2,Facility code 2\nAda,5,1,6,2\n")
+    assert get_person(site, "Ada").cards == (1 << 16 | 5, 2 << 16 | 6)
+
+
+def test_the_earliest_of_several_last_days_holds(site, take):
+    take("name,Contract end,Termination date\nA,2031-12-31,2030-01-31\nB,2031-12-31,N/A\n")
+    assert [p.valid_until for p in list_people(site)] == [date(2030, 1, 31), date(2031, 12, 31)]
+
+
+def test_namesakes_are_told_apart_once_and_then_import_unedited(site, run, take):
+    content = "Member ID,Name,Membership status\n1,Sam Lee,Active\n2,Sam Lee,Lapsed\n"
+    with pytest.raises(KioskError, match="line 3: the same name as line 2") as refusal:
+        take(content)
+    run(str(refusal.value).split("`")[1])
+    take(content)
+    assert [may_enter(site, name) for name in ("Sam Lee", "Sam Lee (2)")] == [True, False]
+    assert take(content).changes == []
+
+
+def test_a_known_person_is_not_guessed_to_be_one_of_two_namesakes(run, take):
+    run("add 'Sam Lee'")
+    run("add 'Sam Lee (2)' --staff-number 2")
+    with pytest.raises(KioskError, match="line 2: Sam Lee is already here"):
+        take("Member ID,Name\n1,Sam Lee\n2,Sam Lee\n")
+
+
+def test_a_second_import_keeps_only_groups_that_no_list_manages(site, run, take):
+    take("name,groups\nAda,staff; vault\nBen,cleaners\n")
+    run("group add first-aid")
+    for group in "first-aid", "cleaners", "default":
+        run(f"group join {group} Ada")
+    take("name,groups\nAda,staff\nBen,cleaners\n")
+    assert get_person(site, "Ada").groups == ("first-aid", "staff")
+
+
+def test_a_list_that_makes_the_first_groups_gives_nobody_every_door(site, take):
+    take("name,groups\nAda,\nBen,staff\n")
+    outcome = take("name\nCleo\n")
+    assert [person.groups for person in list_people(site)] == [(), ("staff",), ()]
+    assert "no door" in outcome.notes[0]

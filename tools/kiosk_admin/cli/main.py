@@ -29,7 +29,7 @@ class OfficeCommands(CommandList):
     sections: ClassVar = {
         "Start": "demo init",
         "Hands": "enroll identify explain remove-hand",
-        "People": "list show add set rename card pin import export suspend resume revoke",
+        "People": "list show add set rename card pin import import-answers export suspend resume revoke",
         "Privacy": "consent export-person erase",
         "Rights": "rules check group door-group allow disallow schedule holiday",
         "Doors": "door push pairing build rekey",

@@ -1,15 +1,41 @@
 """Commands that read and write staff lists."""
 
+import shlex
+import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kiosk.command_line import new_app
-from kiosk_admin.cli.site_access import Out, opened, say, say_changed
+from kiosk.command_line import as_wrong_usage, new_app, print_json, printable
+from kiosk.errors import KioskError
+from kiosk_admin.cli.site_access import Json, Out, opened, say, say_changed, say_table
+
+if TYPE_CHECKING:
+    from kiosk_admin.operations.staff_lists import ImportResult
+    from kiosk_admin.staff_import.answers import Answer
+    from kiosk_admin.staff_import.columns import Question
 
 app = new_app("Staff lists.")
+
+MAX_QUESTIONS_SHOWN = 20
+
+Active = Annotated[
+    list[str] | None,
+    typer.Option(metavar="HEADING=VALUE", help="People with this status may enter."),
+]
+Inactive = Annotated[
+    list[str] | None,
+    typer.Option(metavar="HEADING=VALUE", help="People with this status are suspended."),
+]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option(metavar="HEADING=MEANING", help='Such as "Paid to=valid until".'),
+]
+Ignore = Annotated[
+    list[str] | None, typer.Option(metavar="HEADING", help="This column bars nobody.")
+]
 
 
 class DateOrder(StrEnum):
@@ -21,7 +47,7 @@ class DateOrder(StrEnum):
 @app.command("import")
 def import_list(
     context: typer.Context,
-    file: Annotated[Path, typer.Argument(metavar="FILE.csv")],
+    file: Annotated[Path, typer.Argument(metavar="FILE")],
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
     suspend_missing: Annotated[
         bool, typer.Option("--suspend-missing", help="Suspend everyone who is not on the list.")
@@ -35,33 +61,85 @@ def import_list(
     encoding: Annotated[
         str | None, typer.Option(help="For a file that is neither UTF-8 nor UTF-16.")
     ] = None,
+    sheet: Annotated[
+        str | None, typer.Option(help="For a workbook with people on several sheets.")
+    ] = None,
+    active: Active = None,
+    inactive: Inactive = None,
+    column: Columns = None,
+    ignore: Ignore = None,
 ) -> None:
-    """Add and update people from a CSV file, all or nothing.
+    """Add and update people from a CSV or .xlsx file, all or nothing.
 
-    It needs a "name" column. It also reads "staff number", "groups", "valid from",
-    "valid until", "cards", "facility code", "pin", "unlock seconds" and "status".
+    It reads names, staff numbers, statuses, groups, first and last days, cards, PINs and unlock
+    times. It asks about an unknown status, and about an unknown column that could bar someone.
+    In a script, answer with --active, --inactive, --column and --ignore. Answers are kept.
 
     Example: kiosk-admin import staff.csv --suspend-missing --dry-run
     """
-    from kiosk_admin.staff_import.importing import import_staff_list
+    from kiosk_admin.operations.staff_lists import change_answers, import_staff_list
 
+    answers = _given_answers(active, inactive, column, ignore)
     with opened(context) as site:
-        outcome = import_staff_list(
-            site,
-            file,
-            dry_run=dry_run,
-            suspend_missing=suspend_missing,
-            resume_listed=resume_listed,
-            date_order=date_order,
-            encoding=encoding,
-        )
-    lines = [*outcome.changes, *(f"note: {note}" for note in outcome.notes)]
-    if dry_run:
-        say(*lines, f"Dry run: nothing was stored. Changes: {len(outcome.changes)}.")
-    elif outcome.changes:
-        say_changed(*lines, f"Changes: {len(outcome.changes)}.")
+        while True:
+            result = import_staff_list(
+                site,
+                file,
+                answers=answers,
+                dry_run=dry_run,
+                suspend_missing=suspend_missing,
+                resume_listed=resume_listed,
+                date_order=date_order,
+                encoding=encoding,
+                sheet_title=sheet,
+            )
+            if not result.questions:
+                break
+            if not sys.stdin.isatty():
+                raise _unanswered(file, result.questions)
+            answers = _with_typed_answers(answers, result.questions)
+            if not dry_run:  # kept even if a faulty line now stops the import
+                change_answers(site, answers)
+    _report(result)
+
+
+@app.command()
+def import_answers(
+    context: typer.Context,
+    active: Active = None,
+    inactive: Inactive = None,
+    column: Columns = None,
+    ignore: Ignore = None,
+    forget: Annotated[
+        list[str] | None, typer.Option(metavar="HEADING", help="Ask about this column again.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """List or change what `import` was told about columns and statuses.
+
+    A change takes effect at the next import.
+
+    Example: kiosk-admin import-answers --inactive "Status=On leave"
+    """
+    from kiosk_admin.operations.staff_lists import change_answers
+    from kiosk_admin.staff_import.answers import ColumnAnswer
+
+    given = _given_answers(active, inactive, column, ignore)
+    with opened(context) as site:
+        answers = change_answers(site, given, forget or ())
+    if as_json:
+        for answer in answers:
+            print_json(answer)
+    elif answers:
+        rows = [
+            (a.heading, "", a.meaning)
+            if isinstance(a, ColumnAnswer)
+            else (a.heading, a.value or "(empty)", "active" if a.active else "inactive")
+            for a in answers
+        ]
+        say_table([("Column", "Value", "Meaning"), *rows])
     else:
-        say(*lines, "No changes.")
+        say("No answers are stored.")
 
 
 @app.command("export")
@@ -75,3 +153,91 @@ def export_list(context: typer.Context, out: Out) -> None:
     with opened(context, out) as site:
         count = export_staff_list(site, out)
     say(f"Wrote {out} (people: {count}).")
+
+
+def _given_answers(
+    active: Active, inactive: Inactive, columns: Columns, ignore: Ignore
+) -> list["Answer"]:
+    from kiosk_admin.staff_import.answers import ColumnAnswer, StatusAnswer, parse_meaning
+
+    answers: list[Answer] = [ColumnAnswer(heading, "ignored") for heading in ignore or ()]
+    answers += [StatusAnswer(*_pair(text), active=True) for text in active or ()]
+    answers += [StatusAnswer(*_pair(text), active=False) for text in inactive or ()]
+    with as_wrong_usage():
+        pairs = map(_pair, columns or ())
+        return answers + [ColumnAnswer(heading, parse_meaning(text)) for heading, text in pairs]
+
+
+def _pair(text: str) -> tuple[str, str]:
+    heading, _, value = text.rpartition("=")
+    if not heading:
+        raise typer.BadParameter(f'start {text!r} with the column\'s heading, as in "Status=Left"')
+    return heading, value
+
+
+def _wording(question: "Question") -> str:
+    from kiosk_admin.staff_import.columns import ColumnQuestion
+
+    if isinstance(question, ColumnQuestion):
+        examples = ", ".join(map(repr, question.examples))
+        holds = f" It holds {examples}." if examples else ""
+        return f"The column {question.heading!r} {question.doubt}.{holds} What does it mean?"
+    first, *others = question.lines
+    lines = f"line {first}" + (f" and {len(others)} more" if others else "")
+    value = repr(question.value) if question.value else "empty"
+    return f"{question.heading!r} is {value} on {lines}. May such people enter?"
+
+
+def _unanswered(file: Path, questions: list["Question"]) -> KioskError:
+    from kiosk_admin.staff_import.columns import ColumnQuestion
+    from kiosk_admin.staff_import.headings import MEANINGS
+
+    lines = [f"nothing was imported from {file}. Answer once, at a terminal or with these options:"]
+    for question in questions[:MAX_QUESTIONS_SHOWN]:
+        if isinstance(question, ColumnQuestion):
+            meant = shlex.quote(f"{question.heading}=MEANING")
+            options = f"--ignore {shlex.quote(question.heading)}  or  --column {meant}"
+        else:
+            status = shlex.quote(f"{question.heading}={question.value}")
+            options = f"--active {status}  or  --inactive {status}"
+        lines += [f"  {_wording(question)}", f"    {options}"]
+    if len(questions) > MAX_QUESTIONS_SHOWN:
+        lines.append(f"  and {len(questions) - MAX_QUESTIONS_SHOWN} more")
+    if any(isinstance(question, ColumnQuestion) for question in questions):
+        lines.append(f"  MEANING is one of: {', '.join(MEANINGS)}.")
+    return KioskError("\n".join(map(printable, lines)))
+
+
+def _with_typed_answers(answers: list["Answer"], questions: list["Question"]) -> list["Answer"]:
+    """No question has a default, so that pressing Enter grants nothing."""
+    from kiosk_admin.staff_import.answers import ColumnAnswer, StatusAnswer, parse_meaning
+    from kiosk_admin.staff_import.columns import ColumnQuestion
+    from kiosk_admin.staff_import.headings import MEANINGS
+
+    def meaning(text: str) -> str:
+        with as_wrong_usage():
+            return parse_meaning(text)
+
+    typed: list[Answer] = []
+    for question in questions:
+        wording = printable(_wording(question))
+        if isinstance(question, ColumnQuestion):
+            chosen = typer.prompt(f"{wording}\n({', '.join(MEANINGS)})", value_proc=meaning)
+            typed.append(ColumnAnswer(question.heading, chosen))
+        else:
+            active = typer.confirm(wording, default=None)
+            typed.append(StatusAnswer(question.heading, question.value, active))
+    return answers + typed
+
+
+def _report(result: "ImportResult") -> None:
+    lines = [*result.changes, *(f"note: {note}" for note in result.notes)]
+    if ignored := [column.heading for column in result.columns if column.meaning == "ignored"]:
+        lines.append(f"note: ignored columns: {', '.join(ignored)}")
+    if not result.stored:
+        say_table([("Column", "Meaning"), *((c.heading, c.meaning or "") for c in result.columns)])
+        say("", *lines, f"Dry run: nothing was stored. Changes: {len(result.changes)}.")
+    elif result.changes:
+        say_changed(*lines, f"Changes: {len(result.changes)}.")
+    else:
+        say(*lines, "No changes.")

@@ -7,15 +7,16 @@ import hmac
 
 from kiosk.names import name_key
 from kiosk_admin.site.fields import staff_key
+from kiosk_admin.site.near_names import spellings_of
 from kiosk_admin.site.people import PersonRecord
 from kiosk_admin.site.store import Site
 
 
 def bar(site: Site, person: PersonRecord) -> None:
+    kind = "numbered name" if person.staff_number else "name"
+    marks = [(kind, form) for form in _forms(person.name)]
     if person.staff_number:
-        marks = [("number", staff_key(person.staff_number)), ("numbered name", person.name)]
-    else:
-        marks = [("name", person.name)]
+        marks.append(("number", staff_key(person.staff_number)))
     if person.pin_hash:
         marks.append(("pin", person.pin_hash.hex()))
     marks += [("card", str(card)) for card in person.cards]
@@ -23,11 +24,16 @@ def bar(site: Site, person: PersonRecord) -> None:
         site.db.execute("INSERT OR IGNORE INTO barred VALUES (?)", (_digest(site, *mark),))
 
 
+def anyone_barred(site: Site) -> bool:
+    return bool(site.value("SELECT 1 FROM barred"))
+
+
 def is_barred(site: Site, name: str, staff_number: str | None) -> bool:
     """Only two different staff numbers tell a namesake from the revoked person."""
-    if staff_number:
-        return _has(site, "name", name) or is_barred_number(site, staff_number)
-    return _has(site, "name", name) or _has(site, "numbered name", name)
+    if staff_number and is_barred_number(site, staff_number):
+        return True
+    kinds = ["name"] if staff_number else ["name", "numbered name"]
+    return any(_has(site, kind, form) for form in _forms(name) for kind in kinds)
 
 
 def is_barred_number(site: Site, staff_number: str) -> bool:
@@ -46,6 +52,11 @@ def free_card(site: Site, card: int) -> bool:
     """Returns whether it was barred."""
     digest = _digest(site, "card", str(card))
     return site.db.execute("DELETE FROM barred WHERE digest = ?", (digest,)).rowcount > 0
+
+
+def _forms(name: str) -> list[str]:
+    """The name, and what its other spellings share with it."""
+    return [name, *spellings_of(name)]
 
 
 def _has(site: Site, kind: str, text: str) -> bool:

@@ -1,13 +1,13 @@
 """A person's changeable details. Commands and staff lists read and apply them the same way."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from datetime import date
 from typing import Any, TypedDict, cast
 
 from kiosk.access.pins import hash_pin
 from kiosk.errors import KioskError
 from kiosk.names import name_key
-from kiosk.times import ORDERS, parse_date
+from kiosk.times import parse_date
 from kiosk_admin.site import fields
 from kiosk_admin.site.barred import is_barred_card, is_barred_pin
 from kiosk_admin.site.named import NONE, is_none, split_names
@@ -31,12 +31,7 @@ class Details(TypedDict, total=False):
 LISTS = ("groups", "cards")
 
 
-def parse_details(
-    texts: Mapping[str, str | None],
-    pin_salt: bytes,
-    today: date,
-    date_orders: Collection[str] = ORDERS,
-) -> Details:
+def parse_details(texts: Mapping[str, str | None], pin_salt: bytes, today: date) -> Details:
     """Read details as typed, keyed as in `Details` but for "pin". The word "none" clears one.
 
     Empty text never grants more: it empties a list, and leaves anything else as it is.
@@ -44,8 +39,8 @@ def parse_details(
     parsers: dict[str, Callable[[str], Any]] = {
         "staff_number": fields.parse_staff_number,
         "groups": lambda text: tuple(split_names(text)),
-        "valid_from": lambda text: parse_date(text, today, date_orders),
-        "valid_until": lambda text: parse_date(text, today, date_orders),
+        "valid_from": lambda text: parse_date(text, today),
+        "valid_until": lambda text: parse_date(text, today),
         "cards": lambda text: tuple(map(fields.parse_card, fields.split_cards(text))),
         "pin": lambda text: hash_pin(fields.parse_pin(text), pin_salt),
         "unlock_seconds": fields.parse_unlock_seconds,

@@ -25,12 +25,12 @@ class NearNames[Holder]:
         self._holders: dict[str, list[Holder]] = defaultdict(list)
 
     def add(self, name: str, holder: Holder) -> None:
-        for spelling in _spellings(name):
+        for spelling in spellings_of(name):
             self._holders[spelling].append(holder)
 
     def like(self, name: str) -> list[Holder]:
         """The holders of this name and of names like it. One may come more than once."""
-        return [holder for key in _spellings(name) for holder in self._holders.get(key, ())]
+        return [holder for key in spellings_of(name) for holder in self._holders.get(key, ())]
 
 
 def bare_name(name: str) -> str:
@@ -38,12 +38,8 @@ def bare_name(name: str) -> str:
     return "".join(_words(name_key(name)))
 
 
-def unaccented_name(name: str) -> str:
-    """Equal for "Zoë" and "Zoe" too, which may be one name or two."""
-    return _unaccented(bare_name(name))
-
-
-def _spellings(name: str) -> list[str]:
+def spellings_of(name: str) -> list[str]:
+    """Two names may be one if they share any of these."""
     key = name_key(name)
     forms = [key] if key.isascii() else [_unaccented(key), _unaccented(key.translate(_SPELT_OUT))]
     spellings = []

@@ -1,64 +1,105 @@
-"""Which column of a staff list holds which detail."""
+"""The headings that are understood without asking, and what each one means."""
 
 import re
+from typing import Literal, get_args
 
-from kiosk.errors import KioskError
 from kiosk.names import name_key
 from kiosk_admin.site.named import nearest
 
-MAX_COLUMNS = 1000
+type Meaning = Literal[
+    "name", "first name", "last name", "staff number", "status", "groups", "valid from",
+    "valid until", "cards", "facility code", "pin", "unlock seconds", "ignored",
+]  # fmt: skip
+MEANINGS: tuple[Meaning, ...] = get_args(Meaning.__value__)
 
-_HEADINGS = {
-    "name": "name, full name, staff name, employee name",
-    "first_name": "first name, forename, given name",
-    "last_name": "last name, surname, family name",
-    "staff_number": "staff number, staff num, staff no, staff nr, staff id, employee number, "
-    "employee no, employee id, personnel number, personnel no",
-    "groups": "groups, group, access groups, access group, user groups, user group, group names, "
-    "group name",
-    "valid_from": "valid from, access from, from, start, starts, start date, first day, "
-    "access start, access start date, contract start, contract start date",
-    "valid_until": "valid until, valid to, valid till, valid through, until, to, end, ends, "
-    "end date, last day, expires, expiry, expiry date, expiration, expiration date, leaving date, "
-    "expires on, valid thru, access until, contract end, finish date, access end, "
-    "access end date, contract end date, date of expiry, termination date",
-    "cards": "cards, card, card number, card numbers, card no, card id",
-    "facility": "facility code",
-    "pin": "pin, pin code",
-    "unlock_seconds": "unlock seconds, unlock time",
+_WHO = "(staff|employee|employment|personnel|worker|member|membership|user|account|contract|access)"
+_NUMBER = "(number|num|no|nr|id)"
+# These patterns match a heading's key, which has no spaces or punctuation.
+_YES_ADMITS = (
+    f"(is|currently)?({_WHO}|card)?(is)?(active|enabled|employed|current)(employee|member|flag)?"
+    "|ingoodstanding"
+)
+_GONE = "terminated|left|resigned|cancell?ed|expired"
+_YES_BARS = (
+    f"(is|has)?({_WHO}|card)?(is)?({_GONE}|inactive|disabled|deactivated|suspended|archived"
+    "|deleted|blocked|banned|revoked|lapsed|leaver)(member|flag)?"
+)
+_PATTERNS: dict[Meaning, str] = {
+    "name": "(full|staff|employee|member|cardholder|person)?(full)?name|cardholder",
+    "first name": "(legal|employee|member)?(firstnames?|forenames?|givennames?)|first|namefirst",
+    "last name": "(legal|employee|member)?(lastname|surname|familyname)|last|namelast",
+    "staff number": f"(staff|employee|emp|personnel|member|membership){_NUMBER}(number)?",
+    "status": f"({_WHO}|card|current|active)?status|{_YES_ADMITS}|{_YES_BARS}",
+    "groups": r"(access|user)?group(s|names?)?\d*",
+    "valid from": f"(valid|access|active)?from|{_WHO}?starts?(date)?|firstday|activationdate",
+    "valid until": "(valid|access|active)?(until|to|till|through|thru)"
+    f"|({_WHO}|card)?(ends?|expires|expiry|expiration)(date|on)?|last(working)?day(ofwork|worked)?"
+    "|(finish|leaving|termination|separation|exit|deactivation)date"
+    f"|dateof(expiry|leaving|termination)|({_GONE})(on|date)|date({_GONE})",
+    "cards": rf"(access|prox|key)?(cards?|fobs?)\d*({_NUMBER}s?)?\d*",
+    "facility code": r"(card\d*)?facilitycode\d*",
+    "pin": "pin(code|number)?",
+    "unlock seconds": "unlock(seconds|time)",
+}
+_STAND_INS: dict[str, Meaning] = {
+    "displayname": "name",
+    "legalname": "name",
+    "userid": "staff number",
+    "contactid": "staff number",
+}
+_LIMITS: dict[str, Meaning] = {
+    "groups": "groups",
+    "accessgroups": "groups",
+    "validfrom": "valid from",
+    "startdate": "valid from",
+    "validuntil": "valid until",
+    "enddate": "valid until",
+    "expirydate": "valid until",
     "status": "status",
 }
-_LIMITS = ("groups", "valid_from", "valid_until")
-_FIELDS = {
-    heading.replace(" ", ""): field
-    for field, headings in _HEADINGS.items()
-    for heading in headings.split(",")
-}
+_ANY_HEADING = re.compile("|".join(f"(?P<_{MEANINGS.index(m)}>{p})" for m, p in _PATTERNS.items()))
+_DATE_FORMAT = re.compile(r"\b(d{1,2}|m{1,3}|y{2,4})([-/. ](d{1,2}|m{1,3}|y{2,4})){2}\b")
 
 
-def _heading_key(heading: str) -> str:
-    return re.sub(r"\(.*\)|[\W_]", "", name_key(heading[:100]).replace("#", "no"))
+def _key(heading: str) -> str:
+    plain = _DATE_FORMAT.sub("", name_key(heading[:100]).replace("#", "no"))
+    return re.sub(r"\((?!first\)|last\)).*\)|[\W_]", "", plain)
 
 
-def field_of(heading: str) -> str | None:
-    return _FIELDS.get(_heading_key(heading))
+def usual_meaning(heading: str) -> Meaning | None:
+    found = _ANY_HEADING.fullmatch(_key(heading))
+    return MEANINGS[int(found.lastgroup[1:])] if found and found.lastgroup else None
 
 
-def find_columns(header: list[str]) -> dict[str, int]:
-    """Where each field is. A misspelt heading is refused: ignoring it would drop its limits."""
-    if any(map(str.strip, header[MAX_COLUMNS:])):
-        raise KioskError(f"the list has more than {MAX_COLUMNS} columns")
-    columns: dict[str, int] = {}
-    for index, heading in enumerate(header[:MAX_COLUMNS]):
-        field = field_of(heading)
-        if field in columns:
-            first = header[columns[field]]
-            raise KioskError(f"the columns {first!r} and {heading!r} mean the same; rename one")
-        if field:
-            columns[field] = index
-    limits = [key for key, field in _FIELDS.items() if field in _LIMITS and field not in columns]
-    for heading in header[:MAX_COLUMNS]:
-        if not field_of(heading) and (guess := nearest(_heading_key(heading), limits, cutoff=0.82)):
-            meant = _FIELDS[guess].replace("_", " ")
-            raise KioskError(f"is the column {heading!r} meant to be {meant!r}? Rename it")
-    return columns
+def stand_in_meaning(heading: str) -> Meaning | None:
+    """What a column such as "User ID" means in a list that has no better one."""
+    return _STAND_INS.get(_key(heading))
+
+
+def misspelt_meaning(heading: str) -> Meaning | None:
+    """The limit that this heading may be a misspelling of."""
+    guess = nearest(_key(heading), _LIMITS, cutoff=0.82)
+    return _LIMITS[guess] if guess else None
+
+
+def yes_admits(heading: str) -> bool | None:
+    """True for "Active", False for "Suspended", and None where a yes could mean either."""
+    if re.fullmatch(_YES_ADMITS, _key(heading)):
+        return True
+    return False if re.fullmatch(_YES_BARS, _key(heading)) else None
+
+
+def may_hold_last_days(heading: str) -> bool:
+    """A column such as "Terminated" holds either a yes or a date."""
+    return bool(re.fullmatch(_GONE, _key(heading)))
+
+
+def date_order(heading: str) -> str | None:
+    """The order that a heading such as "End (MM/DD/YYYY)" states."""
+    found = _DATE_FORMAT.search(name_key(heading))
+    return "".join(dict.fromkeys(re.findall("[dmy]", found[0]))) if found else None
+
+
+def card_slot(heading: str) -> str:
+    """The number that pairs "Card 2" with "Facility code 2"."""
+    return re.sub(r"\D", "", _key(heading))

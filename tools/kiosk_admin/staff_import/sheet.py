@@ -4,7 +4,7 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -12,80 +12,127 @@ from pathlib import Path
 
 from kiosk.errors import KioskError
 from kiosk.names import name_key
-from kiosk.spreadsheet import unguard_cell
-from kiosk_admin.staff_import.headings import MAX_COLUMNS, field_of, find_columns
+from kiosk_admin.staff_import.headings import Meaning
 
 MAX_BYTES = 20_000_000
 MAX_ROWS = 50_000
+MAX_COLUMNS = 1000
+MAX_CELLS = 5_000_000
 MAX_ROWS_ABOVE_HEADER = 30
-MAX_CELL_LENGTH = 2000
 
-_TOTAL = r"(grand |sub-?)?totals?[\W\d]*"
+_TOTAL = re.compile(r"(grand |sub-?)?totals?[\W\d]*")
+_RULED_LINE = re.compile(r"[-=_`\s]*")
+_NO_HEADER = (
+    "no column is headed `name`, or `first name` and `last name`",
+    'say which holds the names, as in --column "Mitarbeiter=name"',
+)
 
-
-@dataclass(frozen=True)
-class Row:
-    line: int
-    cells: dict[str, str]
+type MeaningOf = Callable[[str], Meaning | None]
+type Record = tuple[int, list[str]]  # a line's number, and its cells
 
 
 @dataclass(frozen=True)
 class Sheet:
-    rows: list[Row]
+    header: list[str]
+    rows: list[Record]  # each as wide as the header
     notes: list[str]  # what was passed over
 
-
-def read_sheet(path: Path, encoding: str | None = None) -> Sheet:
-    text = _read_text(path, encoding)
-    records = _records(text, *_find_header(text))
-    _, header = next(records)
-    columns = find_columns(header)
-    width = max(index for index, heading in enumerate(header) if heading.strip()) + 1
-    ignored = [heading.strip() for heading in header if heading.strip() and not field_of(heading)]
-    sheet = Sheet([], [f"ignored columns: {', '.join(ignored)}"] if ignored else [])
-    cut_off = False
-    for line, cells in records:
-        row = _row(line, cells, columns, width)
-        cut_off = len(cells) <= max(columns.values()) and not text.endswith(("\r", "\n"))
-        if field_of(row.cells["name"]) and "name" in map(field_of, cells):
-            if find_columns(cells) != columns:
-                raise KioskError(f"line {line}: a second header; import each table by itself")
-        elif re.fullmatch(_TOTAL, name_key(row.cells["name"] or cells[0])):
-            sheet.notes.append(f"line {line}: passed over as a row of totals")
-            cut_off = False
-        else:
-            sheet.rows.append(row)
-        if len(sheet.rows) > MAX_ROWS:
-            raise KioskError(f"the list has more than {MAX_ROWS} rows")
-    if cut_off:
-        raise KioskError(f"line {line}: the file ends in mid-row; is it cut off?")
-    return sheet
+    def column(self, index: int) -> list[str]:
+        return [cells[index] for _, cells in self.rows]
 
 
-def _records(text: str, separator: str, header_index: int) -> Iterator[tuple[int, list[str]]]:
-    """The header, then each row that is more than blanks or a ruled line, with its line."""
-    lines = io.StringIO(text, newline="")
-    # Lenient down to the header, since a title may hold any quotes.
-    above = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    yield 0, next(islice(above, header_index, None))
-    below = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    line = above.line_num + 1
-    try:
-        for cells in below:
-            if any(cells) and not re.fullmatch(r"[-=_`\s]*", "".join(cells)):
-                yield line, cells
-            line = above.line_num + below.line_num + 1
-    except csv.Error as error:
-        raise KioskError(f"line {line}: {error}; look for a stray or missing quote") from error
-
-
-def _read_text(path: Path, encoding: str | None) -> str:
+def read_sheet(
+    path: Path, meaning_of: MeaningOf, encoding: str | None = None, title: str | None = None
+) -> Sheet:
     with path.open("rb") as file:
         content = file.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         raise KioskError(f"the file is larger than {MAX_BYTES // 10**6} MB")
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise KioskError('this is a workbook; save it as "CSV UTF-8"')
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise KioskError(
+            "this workbook is an old .xls file, or has a password",
+            'save it as .xlsx with no password, or as "CSV UTF-8"',
+        )
+    if content.startswith(b"PK\x03\x04"):
+        return _table(_workbook_records(content, meaning_of, title), meaning_of, ends_whole=True)
+    if title is not None:
+        raise KioskError("this is not a workbook, so it has no sheets to choose from")
+    text = _decode(content, encoding)
+    records = _csv_records(text, *_find_separator_and_header(text, meaning_of))
+    return _table(records, meaning_of, ends_whole=text.endswith(("\r", "\n")))
+
+
+def _table(records: Iterator[Record], meaning_of: MeaningOf, *, ends_whole: bool) -> Sheet:
+    _, header = next(records)
+    width = max(index for index, heading in enumerate(header) if heading.strip()) + 1
+    if width > MAX_COLUMNS:
+        raise KioskError(f"the list has more than {MAX_COLUMNS} columns")
+    most_rows = min(MAX_ROWS, MAX_CELLS // width)
+    meanings = [meaning_of(heading) for heading in header[:width]]
+    name_at = meanings.index("name" if "name" in meanings else "first name")
+    headings = [text.strip() or f"column {i}" for i, text in enumerate(header[:width], start=1)]
+    sheet = Sheet(headings, [], [])
+    cut_off = False
+    for line, texts in records:
+        if _RULED_LINE.fullmatch("".join(texts)):
+            continue
+        cells = _fitted(line, texts, width)
+        cut_off = len(texts) < width and not ends_whole
+        if meaning_of(cells[name_at]) and _has_names(set(map(meaning_of, cells))):
+            if list(map(meaning_of, cells)) != meanings:
+                raise KioskError(f"line {line}: a second header; import each table by itself")
+        elif _TOTAL.fullmatch(name_key(cells[name_at] or cells[0])):
+            sheet.notes.append(f"line {line}: passed over as a row of totals")
+            cut_off = False
+        else:
+            sheet.rows.append((line, cells))
+        if len(sheet.rows) > most_rows:
+            raise KioskError(f"the list has more than {most_rows} rows of {width} columns")
+    if cut_off:
+        raise KioskError(f"line {sheet.rows[-1][0]}: the file ends in mid-row; is it cut off?")
+    return sheet
+
+
+def _fitted(line: int, texts: list[str], width: int) -> list[str]:
+    if any(map(str.strip, texts[width:])):
+        raise KioskError(
+            f"line {line}: more cells than headings",
+            "give each column a heading, and quote text that holds a separator",
+        )
+    return [text.strip() for text in texts[:width]] + [""] * (width - len(texts))
+
+
+def _has_names(meanings: set[Meaning | None]) -> bool:
+    return "name" in meanings or meanings >= {"first name", "last name"}
+
+
+def _possible_headers(
+    rows: Iterable[list[str]], meaning_of: MeaningOf
+) -> Iterator[tuple[int, int]]:
+    """How many known columns each has, and minus its index, so that the greatest is the best."""
+    for index, cells in enumerate(islice(rows, MAX_ROWS_ABOVE_HEADER + 1)):
+        known = set(map(meaning_of, cells[:MAX_COLUMNS])) - {None}
+        if _has_names(known):
+            yield len(known), -index
+
+
+def _workbook_records(content: bytes, meaning_of: MeaningOf, title: str | None) -> Iterator[Record]:
+    from kiosk_admin.staff_import.workbook import read_workbook  # openpyxl is slow to load
+
+    sheets = read_workbook(content, MAX_CELLS)
+    chosen = [name for name in sheets if title is None or name_key(name) == name_key(title)]
+    if title is not None and not chosen:
+        raise KioskError(f"there is no sheet {title!r}", f"choose from {', '.join(sheets)}")
+    headers = {name: list(_possible_headers(sheets[name], meaning_of)) for name in chosen}
+    lists = [name for name in chosen if headers[name]]
+    if not lists:
+        raise KioskError(*_NO_HEADER)
+    if len(lists) > 1:
+        raise KioskError(f"the sheets {', '.join(lists)} each list people", "choose with --sheet")
+    return islice(enumerate(sheets[lists[0]], start=1), -max(headers[lists[0]])[1], None)
+
+
+def _decode(content: bytes, encoding: str | None) -> str:
     is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     encoding = encoding or ("utf-16" if is_utf16 else "utf-8")
     try:
@@ -94,33 +141,35 @@ def _read_text(path: Path, encoding: str | None) -> str:
         raise KioskError(f"there is no encoding named {encoding!r}") from error
     except UnicodeError as error:
         raise KioskError(
-            f'the text is not {encoding}; save it as "CSV UTF-8", or name its encoding, '
-            "as in --encoding cp1252"
+            f"the text is not {encoding}",
+            'save it as "CSV UTF-8", or name its encoding, as in --encoding cp1252',
         ) from error
 
 
-def _find_header(text: str) -> tuple[str, int]:
-    """The separator and the row that give a `name` column, and most other known columns."""
+def _find_separator_and_header(text: str, meaning_of: MeaningOf) -> tuple[str, int]:
     candidates = []
     for separator in ",;\t|":
         with suppress(csv.Error):
             rows = csv.reader(io.StringIO(text, ""), delimiter=separator, skipinitialspace=True)
-            for index, cells in enumerate(islice(rows, MAX_ROWS_ABOVE_HEADER + 1)):
-                known = {field_of(cell) for cell in cells[:MAX_COLUMNS]} - {None}
-                if "name" in known:
-                    candidates.append((len(known), -index, separator))
+            for rank in _possible_headers(rows, meaning_of):
+                candidates.append((rank, separator))
     if not candidates:
-        raise KioskError("no column is headed `name`")
-    _, index, separator = max(candidates, key=lambda candidate: candidate[:2])
+        raise KioskError(*_NO_HEADER)
+    (_, index), separator = max(candidates, key=lambda candidate: candidate[0])
     return separator, -index
 
 
-def _row(line: int, cells: list[str], columns: dict[str, int], width: int) -> Row:
-    if any(map(str.strip, cells[width:])):
-        raise KioskError(
-            f"line {line}: more cells than headings; quote text that holds a separator"
-        )
-    texts = {field: "".join(cells[index : index + 1]).strip() for field, index in columns.items()}
-    if max(map(len, texts.values())) > MAX_CELL_LENGTH:
-        raise KioskError(f"line {line}: a cell is longer than {MAX_CELL_LENGTH} characters")
-    return Row(line, {field: unguard_cell(text) for field, text in texts.items()})
+def _csv_records(text: str, separator: str, header_index: int) -> Iterator[Record]:
+    """The header, and then each row."""
+    lines = io.StringIO(text, newline="")
+    # Lenient down to the header, since a title may hold any quotes.
+    above = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    yield 0, next(islice(above, header_index, None))
+    below = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    line = above.line_num + 1
+    try:
+        for cells in below:
+            yield line, cells
+            line = above.line_num + below.line_num + 1
+    except csv.Error as error:
+        raise KioskError(f"line {line}: {error}; look for a stray or missing quote") from error

@@ -1,26 +1,29 @@
 """Read a staff list's rows as people and their details."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 
 from kiosk.errors import KioskError
 from kiosk.names import name_key
-from kiosk.times import AmbiguousDate, common_orders
+from kiosk.spreadsheet import unguard_cell
+from kiosk.times import ORDERS, common_orders, parse_date
 from kiosk_admin.site.details import Details, parse_details
 from kiosk_admin.site.fields import split_cards, staff_key
-from kiosk_admin.site.named import clean_name, is_none
-from kiosk_admin.staff_import.sheet import Row
+from kiosk_admin.site.named import NONE, clean_name, is_none
+from kiosk_admin.staff_import import headings
+from kiosk_admin.staff_import.columns import Layout
+from kiosk_admin.staff_import.faults import Faults
+from kiosk_admin.staff_import.headings import MEANINGS, Meaning
+from kiosk_admin.staff_import.sheet import Record, Sheet
+from kiosk_admin.staff_import.statuses import sounds_inactive
 
-MAX_FAULTS_SHOWN = 20
-MAX_STATUSES_SHOWN = 10
-_NOT_ACTIVE = re.compile(
-    r"\b(suspended|revoked|(in|not|non)\W?active|deactivated|disabled|blocked|expired|terminated"
-    r"|dismissed|resigned|retired|former|left|leaver)\b"
-)
+MAX_CELL_LENGTH = 2000
+
+_NO_DATE = ("", "-", "n/a", "null")
+_NO_LIMIT = (NONE, "never")
 
 
 @dataclass(frozen=True)
@@ -29,104 +32,167 @@ class Entry:
     name: str
     details: Details
     suspended: bool
-
-    @property
-    def staff_key(self) -> str | None:
-        number = self.details.get("staff_number")
-        return staff_key(number) if number else None
-
-
-class Faults:
-    """Gathers the faults of many lines, so that they can all be mended at once."""
-
-    def __init__(self) -> None:
-        self._faults: list[tuple[int, str]] = []
-
-    @contextmanager
-    def on_line(self, line: int) -> Iterator[None]:
-        try:
-            yield
-        except KioskError as error:
-            advice = ", or give --date-order" if isinstance(error, AmbiguousDate) else ""
-            self._faults.append((line, f"line {line}: {error}{advice}"))
-
-    def raise_any(self) -> None:
-        if self._faults:
-            lines = [text for _, text in sorted(self._faults)[:MAX_FAULTS_SHOWN]]
-            if more := len(self._faults) - len(lines):
-                lines.append(f"and {more} more")
-            raise KioskError("\n  ".join(lines))
+    staff_key: str | None
 
 
 def read_entries(
-    rows: list[Row], pin_salt: bytes, today: date, date_order: str | None
+    sheet: Sheet, layout: Layout, pin_salt: bytes, today: date, date_order: str | None
 ) -> list[Entry]:
-    _refuse_half_names(rows)
-    dates = (row.cells.get(field, "") for row in rows for field in ("valid_from", "valid_until"))
-    orders = [date_order] if date_order else common_orders(dates)
+    reader = _RowReader(sheet, layout, pin_salt, today, date_order)
     faults = Faults()
 
-    def read(row: Row) -> Entry | None:
-        with faults.on_line(row.line):
-            return _entry(row, pin_salt, today, orders)
+    def read(row: Record) -> Entry | None:
+        with faults.on_line(row[0]):
+            return reader.entry(*row)
         return None
 
     with ThreadPoolExecutor() as pool:  # hashing PINs takes most of the time, and uses every core
-        has_pins = any(row.cells.get("pin") for row in rows)
-        entries = [entry for entry in (pool.map if has_pins else map)(read, rows) if entry]
-    entries = _without_repeats(entries, faults)
+        has_pins = any(any(sheet.column(index)) for index in layout.indexes("pin"))
+        found = list((pool.map if has_pins else map)(read, sheet.rows))
+    entries = _without_repeats([entry for entry in found if entry], dict(sheet.rows), faults)
     faults.raise_any()
     return entries
 
 
-def note_other_statuses(rows: list[Row]) -> list[str]:
-    """One of them may be this list's word for someone who has left."""
-    statuses = {row.cells.get("status", "") for row in rows}
-    others = sorted(s for s in statuses if name_key(s) not in ("", "active") and not _suspends(s))
-    shown = ", ".join(others[:MAX_STATUSES_SHOWN])
-    return [f"statuses that suspend nobody: {shown}"] if others else []
+class _RowReader:
+    def __init__(
+        self, sheet: Sheet, layout: Layout, pin_salt: bytes, today: date, date_order: str | None
+    ) -> None:
+        self.pin_salt = pin_salt
+        self.today = today
+        self.inactive_lines = layout.inactive_lines
+        self.at = {meaning: layout.indexes(meaning) for meaning in MEANINGS}
+        self.name_at = _name_columns(sheet, layout)
+        self.orders = _date_orders(
+            sheet, self.at["valid from"] + self.at["valid until"], date_order
+        )
+        self.facility_at = _facility_columns(sheet.header, layout)
+
+    def entry(self, line: int, cells: list[str]) -> Entry:
+        name = clean_name(" ".join(_text(cells[index]) for index in self.name_at))
+        _refuse_remark_as_name(name, cells)
+        texts = {
+            meaning.replace(" ", "_"): ";".join(_text(cells[index]) for index in self.at[meaning])
+            for meaning in ("staff number", "groups", "pin", "unlock seconds")
+            if self.at[meaning]
+        }
+        if self.at["cards"]:
+            texts["cards"] = self._cards(cells)
+        details = parse_details(texts, self.pin_salt, self.today)
+        # Where several columns limit the days, the tightest holds.
+        if limits := self._limits("valid from", cells):
+            details["valid_from"] = max(filter(None, limits), default=None)
+        if limits := self._limits("valid until", cells):
+            details["valid_until"] = min(filter(None, limits), default=None)
+        number = details.get("staff_number")
+        return Entry(line, name, details, line in self.inactive_lines, number and staff_key(number))
+
+    def _cards(self, cells: list[str]) -> str:
+        cards = []
+        for index in self.at["cards"]:
+            text = _text(cells[index])
+            facility = cells[self.facility_at[index]] if index in self.facility_at else ""
+            if not is_none(text):
+                cards += [f"{facility}:{c.strip()}" if facility else c for c in split_cards(text)]
+        return ";".join(cards)
+
+    def _limits(self, meaning: Meaning, cells: list[str]) -> list[date | None]:
+        limits: list[date | None] = []
+        for index in self.at[meaning]:
+            plain = name_key(_text(cells[index]))
+            if plain == NONE or (plain in _NO_LIMIT and meaning == "valid until"):
+                limits.append(None)
+            elif plain not in _NO_DATE:
+                limits.append(parse_date(cells[index], self.today, self.orders[index]))
+        return limits
 
 
-def _suspends(status: str) -> bool:
-    return bool(_NOT_ACTIVE.search(name_key(status)))
+def _text(cell: str) -> str:
+    if len(cell) > MAX_CELL_LENGTH:
+        raise KioskError(f"a cell is longer than {MAX_CELL_LENGTH} characters")
+    return unguard_cell(cell) if "'" in cell else cell
 
 
-def _refuse_half_names(rows: list[Row]) -> None:
-    """Under "Name, Surname", a row would be taken for whoever has that first name."""
-    for part in "first_name", "last_name":
-        filled = [row.cells for row in rows if row.cells.get(part)]
-        if filled and not any(name_key(each[part]) in name_key(each["name"]) for each in filled):
+def _refuse_remark_as_name(name: str, cells: list[str]) -> None:
+    """Neither "Ben Stone (left)" nor a subheading such as "Former staff" is a newcomer."""
+    remark = re.search(r"[(\[].*| [-–] .*", name)
+    stands_alone = len(cells) > 1 and cells.count("") == len(cells) - 1
+    if (remark and sounds_inactive(remark[0])) or (
+        stands_alone and (sounds_inactive(name) or name_key(name) == "leavers")
+    ):
+        raise KioskError(f"{name!r} seems to mark leavers", "say that in a status column instead")
+
+
+def _name_columns(sheet: Sheet, layout: Layout) -> list[int]:
+    """The columns that make up a name. Under "Name, Surname", "Name" may be only the first."""
+    name, first, last = map(layout.indexes, ("name", "first name", "last name"))
+
+    def adds_to_name(part: list[int]) -> bool:
+        pairs = [(cells[part[0]], cells[name[0]]) for _, cells in sheet.rows if cells[part[0]]]
+        within = sum(_words(some) <= _words(whole) for some, whole in pairs)
+        return 2 * within < len(pairs)
+
+    if first and last:
+        return first + last if not name or (adds_to_name(first) or adds_to_name(last)) else name
+    if first and adds_to_name(first):
+        return first + name
+    return name + last if last and adds_to_name(last) else name
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"\w+", name_key(name)))
+
+
+def _date_orders(sheet: Sheet, indexes: list[int], given: str | None) -> dict[int, Collection[str]]:
+    """The orders that each date column may be in: as stated, or else as the file's dates prove."""
+    stated = {index: headings.date_order(sheet.header[index]) for index in indexes}
+    for index, order in stated.items():
+        if order and order not in ORDERS:
+            raise KioskError(f"cannot read dates in the order of {sheet.header[index]!r}")
+        if order and given and order != given:
+            raise KioskError(f"the heading {sheet.header[index]!r} contradicts --date-order")
+    proven = common_orders({text for index in indexes for text in sheet.column(index)})
+    return {
+        index: [known] if (known := order or given) else proven for index, order in stated.items()
+    }
+
+
+def _facility_columns(header: list[str], layout: Layout) -> dict[int, int]:
+    """For each column of cards, the column of their facility code."""
+    facilities = layout.indexes("facility code")
+    by_slot = {headings.card_slot(header[index]): index for index in facilities}
+    paired = {}
+    for index in layout.indexes("cards") if facilities else ():
+        found = by_slot.get(headings.card_slot(header[index]), by_slot.get(""))
+        if found is None or len(by_slot) < len(facilities):
             raise KioskError(
-                f"`name` holds only half a name, without the {part.replace('_', ' ')}; "
-                "put whole names in that column"
+                f"cannot tell which facility code goes with {header[index]!r}",
+                "head the columns as in 'Card 2' and 'Facility code 2'",
             )
+        paired[index] = found
+    return paired
 
 
-def _entry(row: Row, pin_salt: bytes, today: date, date_orders: Collection[str]) -> Entry:
-    cells = dict(row.cells)
-    if facility := cells.get("facility"):
-        cards = split_cards(cells.get("cards", ""))
-        if cards and not is_none(cards[0]):
-            cells["cards"] = ";".join(f"{facility}:{card.strip()}" for card in cards)
-    details = parse_details(cells, pin_salt, today, date_orders)
-    suspended = _suspends(cells.get("status", ""))
-    return Entry(row.line, clean_name(cells["name"]), details, suspended)
-
-
-def _without_repeats(entries: list[Entry], faults: Faults) -> list[Entry]:
-    """A row said twice is harmless. Two that disagree about one person are not."""
+def _without_repeats(
+    entries: list[Entry], cells: dict[int, list[str]], faults: Faults
+) -> list[Entry]:
+    """Drop a row that repeats another in every cell, if something in it belongs to one person."""
     seen: dict[tuple[str, str], Entry] = {}
     kept = []
     for entry in entries:
         key = ("staff number", entry.staff_key) if entry.staff_key else ("name", entry.name)
         first = seen.setdefault((key[0], name_key(key[1])), entry)
-        with faults.on_line(entry.line):
-            if first is entry:
-                kept.append(entry)
-            elif _content(first) != _content(entry):
-                raise KioskError(f"the same {key[0]} as line {first.line}, with other details")
+        if first is entry:
+            kept.append(entry)
+        elif cells[first.line] != cells[entry.line] or not _is_personal(entry, cells[entry.line]):
+            with faults.on_line(entry.line):
+                raise KioskError(
+                    f"the same {key[0]} as line {first.line}",
+                    "remove one row, or if they are two people, tell them apart",
+                )
     return kept
 
 
-def _content(entry: Entry) -> tuple[str, Details, bool]:
-    return name_key(entry.name), entry.details, entry.suspended
+def _is_personal(entry: Entry, cells: list[str]) -> bool:
+    credential = entry.details.get("cards") or entry.details.get("pin_hash")
+    return bool(entry.staff_key or credential) or any("@" in cell for cell in cells)

@@ -29,7 +29,8 @@ class OfficeCommands(CommandList):
     sections: ClassVar = {
         "Start": "demo init",
         "Hands": "enroll identify explain remove-hand",
-        "People": "list show add set rename card pin import import-answers export suspend resume revoke",
+        "People": "list show add set rename card pin suspend resume revoke",
+        "Staff lists": "import import-answers export",
         "Privacy": "consent export-person erase",
         "Rights": "rules check group door-group allow disallow schedule holiday",
         "Doors": "door push pairing build rekey",

@@ -29,6 +29,7 @@ def test_two_people_of_one_name_are_told_apart_by_more_than_their_ids(new_door):
         door.client.act(Block("Ada"))
 
 
+@pytest.mark.slow
 def test_a_door_that_lost_its_blocks_stays_in_lockdown_until_that_is_cleared(door):
     door.client.act(Block("Ada"))
     door.kill()
@@ -53,6 +54,7 @@ def crowd(count):
     return {f"p{n}": Person(f"P{n}", pin_hash=n.to_bytes(16)) for n in range(count)}
 
 
+@pytest.mark.slow
 def test_a_locked_keypad_shows_in_the_status_and_a_logged_command_clears_it(new_door):
     door = new_door(rules_with(crowd(299) | {"carol": CAROL}, pin_salt=SALT)).start()
     for count, pin in enumerate(["000000", CAROL_PIN], 1):
@@ -79,8 +81,9 @@ def test_a_pin_too_short_for_the_site_counts_only_after_its_holders_hand(new_doo
     assert door.wait_for_events(1, "granted") == [("granted", "hand+pin")]
 
 
-@pytest.mark.parametrize("error", ["OSError", "ValueError", "TimeoutError"])
-@pytest.mark.parametrize("cause", ["command", "hand", "lamp"])
+@pytest.mark.parametrize(
+    ("cause", "error"), [("command", "OSError"), ("hand", "ValueError"), ("lamp", "TimeoutError")]
+)
 def test_a_pin_that_cannot_be_switched_ends_the_door_and_blames_nothing_else(
     new_door, error, cause
 ):

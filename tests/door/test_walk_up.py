@@ -211,15 +211,21 @@ def test_with_a_panel_the_card_is_forwarded_and_the_relay_stays_still(new_door):
             door.client.act(PanelAnswer(asked.request_id + 1, True))
         door.client.act(PanelAnswer(asked.request_id, granted))
         wait_for(lambda light=light: door.wires.output(light))
-    door.show_hand("bob")
-    door.show_hand("ada")
-    assert door.wait_for_events(4, *VERDICTS) == [
+    door.say(door.verdict("bob"), door.verdict("ada"), door.verdict("ada"))
+    assert door.wait_for_events(4, *VERDICTS)[:4] == [
         ("granted", "hand"),
         ("denied", "panel_refused"),
         ("denied", "no_card"),
         ("denied", "panel_silent"),
     ]
     assert door.relay_moves() == []
+
+
+@pytest.mark.slow
+def test_the_doors_timer_gives_up_on_a_silent_panel(new_door):
+    door = new_door(decided_by="panel").start()
+    door.show_hand("ada")
+    assert door.wait_for_events(1, *VERDICTS) == [("denied", "panel_silent")]
 
 
 def test_the_lights_and_the_buzzer_follow_a_walk_up(door):

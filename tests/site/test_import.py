@@ -8,7 +8,7 @@ from kiosk.access.policy import decide
 from kiosk.errors import KioskError
 from kiosk_admin.site.access.rules import site_rules
 from kiosk_admin.site.exporting import export_staff_list
-from kiosk_admin.site.people import get_person, list_people
+from kiosk_admin.site.people import add_person, get_person, list_people, update_person
 from kiosk_admin.staff_import import sheet
 
 CLEAN = (
@@ -380,3 +380,11 @@ def test_a_list_that_makes_the_first_groups_gives_nobody_every_door(site, take):
     outcome = take("name\nCleo\n")
     assert [person.groups for person in list_people(site)] == [(), ("staff",), ()]
     assert "no door" in outcome.notes[0]
+
+
+def test_a_pin_too_short_to_open_a_door_by_itself_is_named(site, take):
+    with site.transaction():
+        for number in range(500):
+            update_person(site, add_person(site, f"P{number}"), pin_hash=number.to_bytes(16))
+    (note,) = take("name,pin\nAda,482139\nBen,4821395\n").notes
+    assert note.endswith("under 7 digits works only after a card or a hand: Ada")

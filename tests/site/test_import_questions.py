@@ -103,6 +103,10 @@ def test_a_descriptive_column_never_stops_an_import(site, take, heading, first, 
     assert admitted(site) == ["Ada", "Ben"]
 
 
+def test_one_row_is_too_few_to_show_that_a_column_is_harmless(take):
+    assert take("Name,Tila\nBen,Eronnut\n").questions
+
+
 def test_a_membership_systems_export_is_read_as_it_is(site, take):
     result = take(
         "User ID,First name,Last name,Organization,Email,City,State,Archived,Subscribed to emails,"

@@ -2,6 +2,7 @@
 
 import copy
 
+from kiosk.access.pins import fewest_digits
 from kiosk.names import name_key
 from kiosk_admin.site import people
 from kiosk_admin.site.details import Details, apply_details
@@ -47,6 +48,7 @@ def apply_entries(
         work.note_left_in_default(unlisted)
     if not work.newcomer_groups and any("groups" not in entry.details for entry in matches.new):
         work.notes.append("the list names no groups, so new people have no door until `group join`")
+    work.note_short_pins(entries)
     return work.changes, work.notes
 
 
@@ -117,5 +119,16 @@ class _Import:
         """A name misspelt in the list or in an enrolment leaves a hand with the default rights."""
         default = GROUPS.names(self.site)[DEFAULT_GROUP_ID]
         if names := [person.name for person in unlisted if default in person.groups]:
-            shown = ", ".join(names[:MAX_NAMES_SHOWN]) + " ..." * (len(names) > MAX_NAMES_SHOWN)
-            self.notes.append(f"not on the list, and still in the group {default}: {shown}")
+            self.notes.append(f"not on the list, and still in the group {default}: {_some(names)}")
+
+    def note_short_pins(self, entries: list[Entry]) -> None:
+        fewest = fewest_digits(self.site.value("SELECT count(pin_hash) FROM people"))
+        if names := [e.name for e in entries if e.pin_digits and e.pin_digits < fewest]:
+            self.notes.append(
+                f"with so many PINs, one of under {fewest} digits works only after a card or "
+                f"a hand: {_some(names)}"
+            )
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:MAX_NAMES_SHOWN]) + " ..." * (len(names) > MAX_NAMES_SHOWN)

@@ -11,7 +11,7 @@ from kiosk.names import name_key
 from kiosk.spreadsheet import unguard_cell
 from kiosk.times import ORDERS, common_orders, parse_date
 from kiosk_admin.site.details import Details, parse_details
-from kiosk_admin.site.fields import split_cards, staff_key
+from kiosk_admin.site.fields import parse_pin, split_cards, staff_key
 from kiosk_admin.site.named import NONE, clean_name, is_none
 from kiosk_admin.staff_import import headings
 from kiosk_admin.staff_import.columns import Layout
@@ -33,6 +33,7 @@ class Entry:
     details: Details
     suspended: bool
     staff_key: str | None
+    pin_digits: int | None
 
 
 def read_entries(
@@ -85,7 +86,9 @@ class _RowReader:
         if limits := self._limits("valid until", cells):
             details["valid_until"] = min(filter(None, limits), default=None)
         number = details.get("staff_number")
-        return Entry(line, name, details, line in self.inactive_lines, number and staff_key(number))
+        digits = len(parse_pin(texts["pin"])) if details.get("pin_hash") else None
+        suspended = line in self.inactive_lines
+        return Entry(line, name, details, suspended, number and staff_key(number), digits)
 
     def _cards(self, cells: list[str]) -> str:
         cards = []

@@ -109,6 +109,6 @@ def _sorts_nobody(values: Sequence[str]) -> bool:
         return False
     unlike = len(distinct) > 0.8 * len(values)
     identifiers = all(re.search(r"\d|@", value) for value in distinct)
-    return len(distinct) == 1 or (
+    return len(distinct) == 1 < len(values) or (
         unlike and (identifiers or len(values) >= FEWEST_ROWS_OF_FREE_TEXT)
     )

@@ -1,12 +1,17 @@
-"""What a door tells its office: no names and no secrets."""
+"""What a door tells its office. Names and card numbers travel only under the door's key."""
 
+import hmac
+import secrets
 from typing import Annotated, Any
 
 import msgspec
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 
-from kiosk.bundle.memory import Memory
+from kiosk.bundle.memory import Memory, Withdrawal
 
 MAX_EVENTS = 100_000
+NONCE_BYTES = 12
 
 
 class Concern(msgspec.Struct, frozen=True):
@@ -15,6 +20,30 @@ class Concern(msgspec.Struct, frozen=True):
     part: str
     cause: str
     remedy: str
+
+
+class Confidential(msgspec.Struct, frozen=True):
+    """What a restored site needs, to name the people whom it has lost and repeat withdrawals."""
+
+    names: dict[str, str] = {}  # by id
+    withdrawals: frozenset[Withdrawal] = frozenset()  # those that no bundle has superseded
+
+    def seal(self, door_key: bytes) -> bytes:
+        nonce = secrets.token_bytes(NONCE_BYTES)
+        return nonce + _cipher(door_key).encrypt(nonce, msgspec.json.encode(self), None)
+
+    @classmethod
+    def unseal(cls, sealed: bytes, door_key: bytes) -> "Confidential | None":
+        """None for a check-in from an earlier release, which has none, or one that was altered."""
+        try:
+            text = _cipher(door_key).decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], None)
+            return msgspec.json.decode(text, type=cls)
+        except (InvalidTag, ValueError, msgspec.DecodeError):
+            return None
+
+
+def _cipher(door_key: bytes) -> ChaCha20Poly1305:
+    return ChaCha20Poly1305(hmac.digest(door_key, b"check-in", "sha256"))
 
 
 class CheckIn(msgspec.Struct, frozen=True, kw_only=True):
@@ -28,3 +57,5 @@ class CheckIn(msgspec.Struct, frozen=True, kw_only=True):
     log_id: Annotated[str, msgspec.Meta(pattern=r"^[\w-]{1,64}\Z")] | None = None
     events: list[dict[str, Any]] = []  # left loose, so that an older office can still push
     concerns: list[Concern] = []
+    gallery_id: str = ""
+    confidential: bytes = b""

@@ -1,6 +1,7 @@
 """A push vouches for a door's clock, but only if it agrees with the office's."""
 
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -27,7 +28,8 @@ def compare_with_office(state_dir: Path, office_time: float) -> float:
     """Record the office's view of the time, and return how many seconds this door is ahead."""
     ahead = time.time() - office_time
     here = read_clock()
-    write_record(state_dir / CLOCK_FILE, ClockReading(here.boot_id, here.booted_at - ahead))
+    with suppress(OSError):  # a full disk leaves the clock unconfirmed, and the check-in goes on
+        write_record(state_dir / CLOCK_FILE, ClockReading(here.boot_id, here.booted_at - ahead))
     return ahead
 
 

@@ -16,28 +16,29 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 from cryptography.hazmat.primitives.keywrap import aes_key_unwrap, aes_key_wrap
 
-from kiosk.bundle.installed import CHUNK_BYTES, read_chunks
+from kiosk.bundle.chunks import CHUNK_BYTES, TAG_BYTES, decrypt_chunks, encrypt_chunks
+from kiosk.bundle.installed import read_chunks
 from kiosk.bundle.pairing import Pairing
 from kiosk.bundle.records import NewerFormat
 from kiosk.errors import KioskError
 
-BUNDLE_FORMAT = 1
+BUNDLE_FORMAT = 2
 MAGIC = b"hand-kiosk bundle\n"
 HEADER = struct.Struct(f">{len(MAGIC)}sHI")  # magic, format, the manifest's length
-NONCE = struct.Struct(">IQ")  # part and chunk; each bundle has a key of its own
 SIGNATURE_BYTES = 64
-TAG_BYTES = 16
 MAX_MANIFEST_BYTES = 1 << 20
 
 LEDGER_PART = "ledger"
 NOTICES_PART = "notices"
 RULES_PART = "rules"
-PART_NAME = r"^(ledger|notices|rules|gallery/\w[\w.-]*)$"
+WITHDRAWALS_PART = "withdrawals"
+FIRST_PARTS = (NOTICES_PART, WITHDRAWALS_PART)  # a file may hold these alone
+PART_NAME = r"^(ledger|notices|rules|withdrawals|gallery/\w[\w.-]*)$"
 
 
 class BundleRefused(KioskError):
-    def __init__(self, cause: str) -> None:
-        super().__init__(f"bundle refused: {cause}")
+    def __init__(self, cause: str, remedy: str = "") -> None:
+        super().__init__(f"bundle refused: {cause}", remedy)
 
 
 class Part(msgspec.Struct, frozen=True):
@@ -51,24 +52,28 @@ class Label(msgspec.Struct, frozen=True, kw_only=True):
     number: Annotated[int, msgspec.Meta(gt=0)]
     built_at: float
     feature_version: str
+    gallery_id: str = ""  # with no gallery parts, it names the gallery that the door must have
 
 
 class Manifest(Label, frozen=True, kw_only=True):
     keys: dict[str, bytes]  # the bundle's own key, wrapped under each pairing's key, by key id
     parts: list[Part]
 
+    def has(self, part_name: str) -> bool:
+        return any(part.name == part_name for part in self.parts)
+
 
 def write_bundle(
     file: IO[bytes],
     label: Label,
-    sources: Mapping[str, Path],
+    sources: Mapping[str, Path | bytes],
     signing_key: Ed25519PrivateKey,
     door_keys: Mapping[str, bytes],
 ) -> None:
     key = ChaCha20Poly1305.generate_key()
     cipher = ChaCha20Poly1305(key)
     wrapped = {key_id: aes_key_wrap(door_key, key) for key_id, door_key in door_keys.items()}
-    parts = [Part(name, path.stat().st_size) for name, path in sources.items()]
+    parts = [Part(name, _size(source)) for name, source in sources.items()]
 
     def write_manifest() -> None:
         manifest = Manifest(**msgspec.structs.asdict(label), keys=wrapped, parts=parts)
@@ -80,12 +85,21 @@ def write_bundle(
     write_manifest()  # keeps the room: only the hashes will change, and not their length
     for index, part in enumerate(parts):
         digest = hashlib.sha256()
-        for position, chunk in enumerate(read_chunks(sources[part.name])):
-            sealed = cipher.encrypt(NONCE.pack(index, position), chunk, None)
+        for sealed in encrypt_chunks(cipher, _chunks(sources[part.name]), index):
             digest.update(sealed)
             file.write(sealed)
         parts[index] = Part(part.name, part.size, digest.hexdigest())
     write_manifest()
+
+
+def _size(source: Path | bytes) -> int:
+    return len(source) if isinstance(source, bytes) else source.stat().st_size
+
+
+def _chunks(source: Path | bytes) -> Iterator[bytes]:
+    if isinstance(source, Path):
+        return read_chunks(source)
+    return (source[start : start + CHUNK_BYTES] for start in range(0, len(source), CHUNK_BYTES))
 
 
 def read_exactly(file: IO[bytes], count: int) -> bytes:
@@ -135,17 +149,20 @@ def read_parts(
         )
     cipher = ChaCha20Poly1305(aes_key_unwrap(pairing.key, manifest.keys[pairing.key_id]))
 
-    def chunks(index: int, part: Part) -> Iterator[bytes]:
+    def sealed_chunks(part: Part) -> Iterator[bytes]:
         digest = hashlib.sha256()
-        for position, start in enumerate(range(0, part.size, CHUNK_BYTES)):
+        for start in range(0, part.size, CHUNK_BYTES):
             sealed = read_exactly(file, min(CHUNK_BYTES, part.size - start) + TAG_BYTES)
             digest.update(sealed)
-            try:
-                yield cipher.decrypt(NONCE.pack(index, position), sealed, None)
-            except InvalidTag:
-                raise altered(f"{part.name} does not decrypt") from None
+            yield sealed
         if digest.hexdigest() != part.sha256:
             raise altered(f"{part.name} is not what the site signed")
+
+    def chunks(index: int, part: Part) -> Iterator[bytes]:
+        try:
+            yield from decrypt_chunks(cipher, sealed_chunks(part), index)
+        except InvalidTag:
+            raise altered(f"{part.name} does not decrypt") from None
 
     for index, part in enumerate(manifest.parts):
         yield part.name, chunks(index, part)

@@ -4,6 +4,7 @@ state_dir/bundles/NUMBER/   the highest number is the one in force
     receipt.json            what was installed, with a checksum of each file
     rules.json
     gallery/
+state_dir/withdrawals.json  taken away since, and applied to the rules as they are loaded
 """
 
 import zlib
@@ -14,15 +15,25 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import msgspec
 
 from kiosk.access.rules import Rules
+from kiosk.bundle.chunks import CHUNK_BYTES
 from kiosk.bundle.memory import Memory, Numbered
 from kiosk.bundle.pairing import PAIRING_FILE, load_pairing
-from kiosk.bundle.records import DamagedState, read_record
+from kiosk.bundle.records import DamagedState, NewerFormat, read_record
+from kiosk.bundle.withdrawals import WITHDRAWALS_FILE, Pending, read_pending
+from kiosk.files import exists
 
 BUNDLES_FOLDER = "bundles"
 RECEIPT_FILE = "receipt.json"
 RULES_FILE = "rules.json"
 GALLERY_FOLDER = "gallery"
-CHUNK_BYTES = 1 << 20
+
+
+class LostMemory(DamagedState):
+    def __init__(self) -> None:
+        super().__init__(
+            "this door has lost its memory of bundles and revocations",
+            "check its SD card, run `kiosk clear lost-state`, then push or install a new bundle",
+        )
 
 
 class ShortReceipt(msgspec.Struct, frozen=True, kw_only=True):
@@ -35,6 +46,8 @@ class ShortReceipt(msgspec.Struct, frozen=True, kw_only=True):
     # CRC-32, as this guards against a failing card and is checked at every start. Whoever can
     # write these files can replace the pairing too, so a signature would add nothing.
     gallery_checksums: dict[str, int]
+    gallery_id: str = ""  # by which the office knows that it need not send the gallery again
+    lifted: frozenset[str] = frozenset()  # marks of pending withdrawals that this bundle supersedes
 
 
 class Receipt(ShortReceipt, frozen=True, kw_only=True):
@@ -50,13 +63,14 @@ class InstalledBundle(msgspec.Struct, frozen=True, kw_only=True):
     rules: Rules
     folder: Path
     gallery_checksums: dict[str, int]
+    gallery_id: str
 
     def time_zone(self) -> ZoneInfo:
         try:
             return ZoneInfo(self.rules.timezone)
         except ZoneInfoNotFoundError as error:
             raise DamagedState(
-                f"the bundle's time zone {self.rules.timezone} is unknown here; upgrade tzdata"
+                f"the bundle's time zone {self.rules.timezone} is unknown here", "upgrade tzdata"
             ) from error
 
     def checked_gallery(self, feature_version: object) -> Path:
@@ -64,8 +78,8 @@ class InstalledBundle(msgspec.Struct, frozen=True, kw_only=True):
         if self.feature_version != str(feature_version):
             raise DamagedState(
                 f"bundle {self.number} has features of version {self.feature_version}, and this "
-                f"door computes version {feature_version}: run the same release of hand-kiosk "
-                "in the office and here, then build again"
+                f"door computes version {feature_version}",
+                "run the same release of hand-kiosk in the office and here, then build again",
             )
         gallery = self.folder / GALLERY_FOLDER
         for name, expected in self.gallery_checksums.items():
@@ -78,7 +92,7 @@ class InstalledBundle(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def damaged(path: Path, how: str) -> DamagedState:
-    return DamagedState(f"the bundle is damaged: {path} {how}; push or install a bundle again")
+    return DamagedState(f"the bundle is damaged: {path} {how}", "push or install a bundle again")
 
 
 def read_chunks(path: Path) -> Iterator[bytes]:
@@ -105,34 +119,49 @@ def newest_folder(state_dir: Path) -> Path | None:
     return max(numbered, key=lambda folder: int(folder.name), default=None)
 
 
-def load_folder(folder: Path, state_dir: Path) -> InstalledBundle:
+def load_pending(state_dir: Path) -> Pending:
+    pairing = load_pairing(state_dir)  # read first, as it is written last
+    try:
+        pending = read_pending(state_dir)
+    except NewerFormat:
+        raise
+    except DamagedState as error:
+        raise LostMemory from error
+    if pending is None and pairing and pairing.had_bundle:
+        raise LostMemory
+    return pending or Pending()
+
+
+def load_folder(folder: Path, state_dir: Path, pending: Pending) -> InstalledBundle:
     pairing = load_pairing(state_dir)
     try:
         receipt = read_record(folder / RECEIPT_FILE, ShortReceipt)
         rules = read_record(folder / RULES_FILE, Rules)
     except DamagedState as error:
-        raise DamagedState(f"{error}; push or install a bundle again") from error
+        raise DamagedState(str(error), "push or install a bundle again") from error
     if receipt is None or rules is None:
         raise damaged(folder, "lacks a file")
     if pairing is None or pairing.site_id != receipt.site_id:
-        raise DamagedState("this door is not paired with its bundle's site: run `kiosk pair`")
+        raise DamagedState("this door is not paired with its bundle's site", "run `kiosk pair`")
     return InstalledBundle(
         number=receipt.memory.number,
         built_at=receipt.built_at,
         site_id=receipt.site_id,
         door_name=pairing.door_name,
         feature_version=receipt.feature_version,
-        rules=rules,
+        rules=pending.applied_to(rules, receipt.lifted),
         folder=folder,
         gallery_checksums=receipt.gallery_checksums,
+        gallery_id=receipt.gallery_id,
     )
 
 
 def load_installed(state_dir: Path) -> InstalledBundle | None:
     """Return None if nothing is installed. Damage raises, and never falls back to an older one."""
+    pending = load_pending(state_dir)  # read first, as an install clears it last
     while folder := newest_folder(state_dir):
         try:
-            return load_folder(folder, state_dir)
+            return load_folder(folder, state_dir, pending)
         except DamagedState:
             if newest_folder(state_dir) == folder:  # otherwise an install removed it meanwhile
                 raise
@@ -147,15 +176,18 @@ class BundleWatch:
         self._seen: object = None
 
     def changed(self) -> bool:
-        """True at first, and then once for each new bundle, new pairing or touched file."""
-        before, self._seen = self._seen, self._stamp()
+        """True at first, and then once for each new bundle, withdrawal, pairing or touched file."""
+        before, self._seen = self._seen, stamp(self._state_dir)
         return before != self._seen
 
-    def _stamp(self) -> object:
-        try:
-            folder = newest_folder(self._state_dir)
-            paths = [self._state_dir / PAIRING_FILE, *folder.rglob("*")] if folder else []
-            stats = {path: path.stat() for path in paths}
-        except (OSError, DamagedState) as error:
-            return str(error)
-        return {path: (s.st_ino, s.st_size, s.st_ctime_ns) for path, s in stats.items()}
+
+def stamp(state_dir: Path, *more_files: str) -> object:
+    """A hashable value that changes whenever the bundle, the pairing or a withdrawal does."""
+    try:
+        folder = newest_folder(state_dir)
+        paths = [state_dir / name for name in (PAIRING_FILE, WITHDRAWALS_FILE, *more_files)]
+        paths += folder.rglob("*") if folder else []
+        stats = {path: path.stat() for path in paths if exists(path)}
+    except (OSError, DamagedState) as error:
+        return str(error)
+    return frozenset((path, s.st_ino, s.st_size, s.st_ctime_ns) for path, s in stats.items())

@@ -14,6 +14,8 @@ class Ledger(msgspec.Struct, frozen=True):
     # By holder: a person, a door, or the site's rules. Sorted tuples are far smaller than sets.
     rights: dict[str, tuple[str, ...]]
     proof: bytes = b""  # only the site can make it, so a door cannot hold up a push with a lie
+    version: int = 1  # of the rights' digests, which compare only within one version
+    unconfirmed: bool = False  # its site was restored, and has not yet heard from a door
 
     def knows(self, other: "Ledger") -> bool:
         return self.history >= other.history

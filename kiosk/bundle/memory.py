@@ -1,4 +1,4 @@
-"""What a door never forgets, whatever a later bundle says."""
+"""What a door remembers across bundles, so that a restored site cannot undo a revocation."""
 
 from collections.abc import Iterable
 from typing import Literal
@@ -9,7 +9,8 @@ from kiosk.bundle.ledger import Ledger
 
 MEMORY_FILE = "memory.json"  # a spare: the installed bundle holds the other copy
 
-NoticeKind = Literal["revoked", "erased", "retired_key"]
+type NoticeKind = Literal["revoked", "erased", "retired_key"]
+type WithdrawalKind = Literal["suspended", "card", "pin", "barred"]
 
 
 class Notice(msgspec.Struct, frozen=True, order=True, array_like=True):
@@ -24,6 +25,20 @@ class Notice(msgspec.Struct, frozen=True, order=True, array_like=True):
     proof: bytes
 
 
+class Withdrawal(msgspec.Struct, frozen=True, order=True, array_like=True):
+    """Something that the site took away, and may give back.
+
+    A door keeps it until a bundle has `mark` in its history, which shows that the site knows of
+    it. Until then the door hands it back, as it does notices.
+    """
+
+    kind: WithdrawalKind
+    person_id: str  # empty for "barred"
+    value: str  # a card, a PIN's hash, or the digest of a revoked person's name, number or card
+    mark: str
+    proof: bytes = b""
+
+
 class Numbered(msgspec.Struct, frozen=True):
     number: int = 0  # of the newest bundle ever installed
 
@@ -31,7 +46,12 @@ class Numbered(msgspec.Struct, frozen=True):
 class Memory(Numbered, frozen=True):
     notices: frozenset[Notice] = frozenset()
     ledger: Ledger | None = None  # of that bundle
+    barred: frozenset[Withdrawal] = frozenset()
 
 
 def subjects(notices: Iterable[Notice], kind: NoticeKind) -> frozenset[str]:
     return frozenset(notice.subject for notice in notices if notice.kind == kind)
+
+
+def barred_among(withdrawals: Iterable[Withdrawal]) -> frozenset[Withdrawal]:
+    return frozenset(each for each in withdrawals if each.kind == "barred")

@@ -56,6 +56,9 @@ def install(context: typer.Context, file: Incoming) -> None:
 
     with open_incoming(file) as incoming:
         done = install_bundle(_config_as_its_owner(context).state_dir, incoming)
+    if done.number is None:
+        print("Took this file's revocations, suspensions and removed cards and PINs.")
+        return
     print(f"Installed bundle {done.number}. People: {done.people}.")
     if done.forgotten:
         print(
@@ -88,7 +91,7 @@ def check_in(
         float | None, typer.Option(help="The office's Unix time, to check this clock against.")
     ] = None,
 ) -> None:
-    """Print this door's state for the office: bundle, configuration and events, with no names.
+    """Print this door's state for the office: bundle, configuration and events.
 
     Example: kiosk check-in > /media/stick/front.check-in
     """

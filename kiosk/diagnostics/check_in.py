@@ -6,9 +6,9 @@ from typing import Any
 
 import msgspec
 
-from kiosk.bundle.check_in import MAX_EVENTS, CheckIn, Concern
+from kiosk.bundle.check_in import MAX_EVENTS, CheckIn, Concern, Confidential
 from kiosk.bundle.clock_check import compare_with_office
-from kiosk.bundle.installed import load_installed
+from kiosk.bundle.installed import InstalledBundle, load_installed, load_pending
 from kiosk.bundle.pairing import require_pairing
 from kiosk.bundle.records import DamagedState
 from kiosk.bundle.state import recall
@@ -33,12 +33,17 @@ def gather_check_in(
     become_owner_of(config.state_dir)
     pairing = require_pairing(config.state_dir)
     ahead = None if office_time is None else compare_with_office(config.state_dir, office_time)
+    bundle = _installed(config.state_dir)
+    names = {key: person.name for key, person in bundle.rules.people.items()} if bundle else {}
+    confidential = Confidential(names, load_pending(config.state_dir).withdrawals)
     check_in = CheckIn(
         site_id=pairing.site_id,
         door_name=pairing.door_name,
         key_id=pairing.key_id,
         memory=recall(config.state_dir),
-        installed=_installed_number(config.state_dir),
+        installed=bundle.number if bundle else None,
+        gallery_id=bundle.gallery_id if bundle else "",
+        confidential=confidential.seal(pairing.key),
         clock_ahead_seconds=ahead,
         configuration=written,
         concerns=_concerns(config),
@@ -46,10 +51,9 @@ def gather_check_in(
     return _with_events(check_in, config, *cursor) if cursor else check_in
 
 
-def _installed_number(state_dir: Path) -> int | None:
+def _installed(state_dir: Path) -> InstalledBundle | None:
     with suppress(DamagedState):
-        if bundle := load_installed(state_dir):
-            return bundle.number
+        return load_installed(state_dir)
     return None
 
 

@@ -16,10 +16,9 @@ from kiosk_admin.doors.check_ins import concerns_of, learn_from, recognise
 from kiosk_admin.doors.keys import Keys, pairing_for, rekey
 from kiosk_admin.doors.registry import add_door, find_door, list_doors, remove_door, replace_door
 from kiosk_admin.doors.ssh import remote_command
+from kiosk_admin.operations.doors import door_states
 from kiosk_admin.site.people import get_person, list_people
 from kiosk_admin.site.removal import (
-    doors_awaiting_erasure,
-    doors_awaiting_revocation,
     erase_person,
     revoke_person,
 )
@@ -35,6 +34,14 @@ def doors(tmp_path, site):
     for name in ("front", "back"):
         add_door(site, name)
     return {name: StillDoor(tmp_path / str(name), site, name) for name in ("front", "back", None)}
+
+
+def doors_awaiting_erasure(site):
+    return [door.name for door in door_states(site) if door.waits_for_erasure]
+
+
+def doors_awaiting_revocation(site):
+    return [door.name for door in door_states(site) if door.waits_for_revocation]
 
 
 def readers_of(bundle, doors):
@@ -147,8 +154,7 @@ def test_a_door_with_too_many_clients_still_checks_in(tmp_path):
 
 
 def test_a_check_in_on_a_stick_warns_of_a_stopped_door(site, doors):
-    warning = "front: warning: daemon: the daemon is not running"
-    assert carry_check_in(doors["front"], site)[1].startswith(warning)
+    assert carry_check_in(doors["front"], site)[0].startswith("daemon: the daemon is not running")
 
 
 @pytest.mark.parametrize(

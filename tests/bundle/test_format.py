@@ -14,9 +14,10 @@ from hypothesis import strategies as st
 
 from kiosk.access.rules import Rules
 from kiosk.bundle.check_in import CheckIn
-from kiosk.bundle.format import MAGIC, NONCE, Label, read_manifest, read_parts, write_bundle
+from kiosk.bundle.chunks import CHUNK_BYTES, NONCE
+from kiosk.bundle.format import MAGIC, Label, read_manifest, read_parts, write_bundle
 from kiosk.bundle.incoming import StallGuard
-from kiosk.bundle.installed import CHUNK_BYTES, load_installed
+from kiosk.bundle.installed import load_installed
 from kiosk.bundle.ledger import Ledger
 from kiosk.bundle.memory import Notice, subjects
 from kiosk.bundle.pairing import Pairing, load_pairing, read_pairing
@@ -105,8 +106,8 @@ def test_reading_never_holds_a_whole_part(tmp_path):
 
 def test_newer_formats_ask_for_an_upgrade(tmp_path):
     bundle = sealed(tmp_path, {"rules": b""})
-    with pytest.raises(KioskError, match=r"format 2.*upgrade"):
-        opened(bundle.replace(MAGIC + b"\0\1", MAGIC + b"\0\2"))
+    with pytest.raises(KioskError, match=r"format 3.*upgrade"):
+        opened(bundle.replace(MAGIC + b"\0\2", MAGIC + b"\0\3"))
     with pytest.raises(KioskError, match=r"format 2.*upgrade"):
         read_pairing(io.BytesIO(b'{"format": 2, "other": 1}'), "file")
 

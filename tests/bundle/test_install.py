@@ -14,7 +14,7 @@ from kiosk.bundle.format import Label, read_manifest, read_parts, write_bundle
 from kiosk.bundle.install import install
 from kiosk.bundle.installed import BundleWatch
 from kiosk.bundle.records import DamagedState
-from kiosk.bundle.state import pair
+from kiosk.bundle.state import accept_memory_loss, memory_loss, pair
 from kiosk.bundle.trial import try_bundle
 from kiosk.errors import KioskError
 from kiosk.matching.matcher import Matcher
@@ -156,13 +156,39 @@ def test_a_restored_site_lets_nobody_back_in(tmp_path, site, door, lost):
     assert not any(files_holding(needle, door.state) for needle in [b'"Cleo"', *samples])
 
 
-def test_a_door_that_has_lost_both_memories_waits_for_a_reset(site, door):
-    for path in (door.bundle.folder / "receipt.json", door.state / "memory.json"):
-        path.write_bytes(b"")
-    with pytest.raises(KioskError, match="pair --reset"):
+@pytest.mark.parametrize(
+    "lost", [("memory.json", "bundles/*/receipt.json"), ("withdrawals.json",)], ids=str
+)
+@pytest.mark.parametrize("harm", [Path.unlink, lambda path: path.write_bytes(b"")])
+def test_a_door_that_has_lost_its_memory_admits_nobody_until_cleared(site, door, lost, harm):
+    assert memory_loss(door.state) is None
+    for pattern in lost:
+        harm(next(door.state.glob(pattern)))
+    with pytest.raises(DamagedState):
+        try_bundle(door.bundle)
+    with pytest.raises(KioskError, match="lost its memory"):
         door.install(built(site))
+    assert "kiosk clear lost-state" in memory_loss(door.state).remedy
+    accept_memory_loss(door.state)
+    assert (memory_loss(door.state), door.bundle) == (None, None)
+    assert door.install(built(site)).people == 3
+
+
+def test_a_door_whose_bundles_and_memory_are_deleted_takes_no_old_bundle(site, door):
+    old = built(site)
+    revoke_person(site, get_person(site, "Ben"))
+    door.install(built(site))
+    shutil.rmtree(door.state / "bundles")
+    (door.state / "memory.json").unlink()
+    assert not pair(door.state, pairing_for(site))
+    with pytest.raises(KioskError, match="lost its memory"):
+        door.install(old)
     pair(door.state, pairing_for(site), reset=True)
     assert door.install(built(site)).people == 3
+
+
+def test_a_door_that_never_had_a_bundle_has_lost_nothing(tmp_path, site):
+    assert memory_loss(StillDoor(tmp_path / "new", site).state) is None
 
 
 def test_another_site_takes_a_door_only_with_a_reset(tmp_path, site, door):

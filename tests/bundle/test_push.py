@@ -175,7 +175,7 @@ def test_a_push_from_a_restored_site_stops_until_it_grants_no_more_than_the_door
     number = pushed(site.folder, "front")["front"]["bundle"]
 
     stopped = admin(restored, "push", "--json", exit_code=1)
-    assert [result["error"] for result in json_lines(stopped)] == ["nothing was sent"] * 2
+    assert [result["error"] for result in json_lines(stopped)] == ["no bundle was sent"] * 2
     assert "Ada: consent with no end; hand 1" in stopped.stderr
     assert "Ben: not suspended" in stopped.stderr
     assert (doors["front"].bundle.number, doors["new"].bundle) == (number, None)

@@ -1,22 +1,18 @@
 """A site that went back to a backup must not give back, unasked, what was taken away since."""
 
-import shlex
 import shutil
 
 import msgspec
 import pytest
-from typer.main import get_command
 
 from kiosk.errors import KioskError
-from kiosk_admin.backup.archive import back_up, restore
-from kiosk_admin.cli.main import app
 from kiosk_admin.doors.check_ins import learn_from
+from kiosk_admin.operations.backup import back_up, restore
 from kiosk_admin.site.people import get_person
 from kiosk_admin.site.store import open_site
-from tests.bundle.check_ins import carry_check_in, check_in_of
+from tests.bundle.check_ins import carry_check_in, check_in_of, run
 from tests.support.bundles import StillDoor, built, files_holding, template_samples
 
-COMMAND = get_command(app)
 SET_UP = """door add front
 card add Ada 1:1
 pin set Ada
@@ -34,6 +30,7 @@ TAKEN_AWAY = {
     "pin remove Ada": "Ada: the PIN\n",
     "set Ada --valid-until 2031-01-01": "Ada: no last day\n",
     "set Ada --valid-from 2031-01-01": "Ada: no first day\n",
+    "set Ada --no-fist": "Ada: the hand with no card or PIN\n",
     "group leave lab Ben": "Ben: group lab\n",
     "disallow lab --door front": "the rules: group lab at door front during mon,",
     "schedule set office mon 08:00-09:00": "the rules: group lab at door front during mon,",
@@ -42,12 +39,6 @@ TAKEN_AWAY = {
     "door set front --opening-hours none": "door front: unlocked during mon,",
     "door set front --second-factor": "door front: no second factor\n",
 }
-
-
-def run(site, lines):
-    for line in lines.splitlines():
-        words = ["--site", str(site.folder), *shlex.split(line)]
-        COMMAND.main(words, "kiosk-admin", standalone_mode=False)
 
 
 @pytest.fixture
@@ -91,12 +82,26 @@ def test_a_withdrawn_hand_reaches_no_door_again(tmp_path, site, front, restored)
     assert not any(files_holding(sample, front.state) for sample in samples)
 
 
-def test_revocations_and_newcomers_on_either_side_need_no_extra_step(site, front, restored):
-    run(site, "revoke Ben\nerase --yes Cleo\nadd Dev\ncard add Ada 2:2\ndoor add back")
+def test_revocations_and_new_rights_need_no_extra_step(site, front, restored):
+    run(site, "revoke Ben\nerase --yes Cleo\ncard add Ada 2:2\ndoor add back")
     front.install(built(site))
-    run(restored, "add Eve\ndoor add side")
     assert front.install(built(restored)).forgotten == 2
     assert front.bundle.rules.revoked == {get_person(site, "Ben").id}
+
+
+def test_people_who_would_be_dropped_are_named_until_they_are_added_again(site, front, restored):
+    run(site, "add Dev\nadd Eve\nsuspend Eve\nadd Fay\nrevoke Fay\ndoor add back")
+    front.install(built(site))
+    with pytest.raises(KioskError, match="drop 2 of the people"):
+        front.install(built(restored))
+    carry_check_in(front, restored)
+    with pytest.raises(KioskError, match=r"drop these people.*:\n  Dev\n  Eve\nMake"):
+        built(restored)
+    run(restored, "add Dev\nadd Eve")
+    with pytest.raises(KioskError, match=r"since:\n  Eve: not suspended\nMake"):
+        built(restored)
+    run(restored, "suspend Eve")
+    assert front.install(built(restored)).forgotten == 0
 
 
 def test_an_administrator_may_grant_it_again_and_is_asked_once(tmp_path, site, front, restored):

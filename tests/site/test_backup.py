@@ -2,15 +2,16 @@ import io
 
 import pytest
 
+from kiosk.bundle.chunks import CHUNK_BYTES
 from kiosk.errors import KioskError
-from kiosk_admin.backup.archive import back_up, restore
-from kiosk_admin.backup.sealed_file import MAGIC, PIECE_BYTES, seal, unseal
+from kiosk_admin.backup.sealed_file import MAGIC, seal, unseal
+from kiosk_admin.operations.backup import back_up, restore
 from kiosk_admin.site.hands import add_hand
 from kiosk_admin.site.people import get_person, list_people
 from kiosk_admin.site.store import create_site, open_site
 
 PASSPHRASE = "crème brûlée at noon"
-CONTENT = bytes(2 * PIECE_BYTES)
+CONTENT = bytes(2 * CHUNK_BYTES)
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +60,8 @@ def test_a_restore_gives_the_same_site_even_after_a_wrong_passphrase(site, backu
         restore(backup, tmp_path / "new", "another passphrase")
     restore(backup, tmp_path / "new", PASSPHRASE)
     with open_site(tmp_path / "new") as restored:
-        assert sorted(restored.db.iterdump()) == sorted(site.db.iterdump())
+        marks = set(restored.db.iterdump()) ^ set(site.db.iterdump())
+    assert [line for line in marks if "restore'" not in line] == []
 
 
 def test_a_restore_overwrites_no_site_unasked_and_no_other_site_at_all(backup, tmp_path):

@@ -14,7 +14,7 @@ import pytest
 from kiosk.access.pins import pin_holder
 from kiosk.access.rules import Grant, Schedule, Window
 from kiosk.errors import KioskError
-from kiosk_admin.backup.archive import restore
+from kiosk_admin.operations.backup import restore
 from kiosk_admin.site.access.rules import site_rules
 from kiosk_admin.site.hands import add_hand, add_picture
 from kiosk_admin.site.migrations import MIGRATIONS, migrate, stored_version

@@ -1,25 +1,23 @@
-"""A file of any size under a passphrase: scrypt for the key, then AES-GCM piece by piece."""
+"""A file of any size under a passphrase: scrypt for the key, then AES-GCM chunk by chunk."""
 
 import secrets
 import struct
 import unicodedata
 from collections.abc import Iterator
-from itertools import count
 from typing import IO
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
+from kiosk.bundle.chunks import CHUNK_BYTES, TAG_BYTES, decrypt_chunks, encrypt_chunks
 from kiosk.errors import KioskError
 
 MAGIC = b"hand-kiosk backup\n"
 FORMAT = 1
-PIECE_BYTES = 2**20
 MIN_PASSPHRASE_LENGTH = 12
 
 _HEADER = struct.Struct(f">{len(MAGIC)}sH16s")  # magic, format, salt
-_TAG_BYTES = 16
 
 
 def seal(source: IO[bytes], target: IO[bytes], passphrase: str) -> None:
@@ -29,8 +27,7 @@ def seal(source: IO[bytes], target: IO[bytes], passphrase: str) -> None:
     header = _HEADER.pack(MAGIC, FORMAT, salt)
     cipher = _cipher(passphrase, salt)
     target.write(header)
-    for number, piece in _pieces(source, PIECE_BYTES):
-        target.write(cipher.encrypt(number.to_bytes(12), piece, header))
+    target.writelines(encrypt_chunks(cipher, _chunks(source, CHUNK_BYTES), header=header))
 
 
 def unseal(source: IO[bytes], target: IO[bytes], passphrase: str) -> None:
@@ -43,12 +40,12 @@ def unseal(source: IO[bytes], target: IO[bytes], passphrase: str) -> None:
             f"the backup has format {version}, and this release reads {FORMAT}; upgrade hand-kiosk"
         )
     cipher = _cipher(passphrase, salt)
-    for number, piece in _pieces(source, PIECE_BYTES + _TAG_BYTES):
-        try:
-            target.write(cipher.decrypt(number.to_bytes(12), piece, header))
-        except InvalidTag as error:
-            cause = "" if number else "the passphrase is wrong, or "
-            raise KioskError(f"{cause}the backup is cut off or altered") from error
+    chunks = _chunks(source, CHUNK_BYTES + TAG_BYTES)
+    try:
+        target.writelines(decrypt_chunks(cipher, chunks, header=header))
+    except InvalidTag as error:
+        cause = "" if target.tell() else "the passphrase is wrong, or "
+        raise KioskError(f"{cause}the backup is cut off or altered") from error
 
 
 def _cipher(passphrase: str, salt: bytes) -> AESGCM:
@@ -58,10 +55,8 @@ def _cipher(passphrase: str, salt: bytes) -> AESGCM:
     return AESGCM(Scrypt(salt, length=32, n=2**17, r=8, p=1).derive(secret))
 
 
-def _pieces(source: IO[bytes], size: int) -> Iterator[tuple[int, bytes]]:
-    """The last piece is always short, if need be empty, so that a cut between pieces shows."""
-    for number in count():
-        piece = source.read(size)
-        yield number, piece
-        if len(piece) < size:
-            return
+def _chunks(source: IO[bytes], size: int) -> Iterator[bytes]:
+    """The last is always short, if need be empty, so that a cut between chunks shows."""
+    while len(chunk := source.read(size)) == size:
+        yield chunk
+    yield chunk

@@ -4,19 +4,22 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kiosk.command_line import new_app, print_json
+from kiosk.command_line import new_app, print_json, printable
 from kiosk.errors import KioskError
 from kiosk_admin.cli.site_access import Json, Out, Yes, confirm_at_terminal, opened, say
 
 if TYPE_CHECKING:
-    from kiosk_admin.doors.push import Result
+    from kiosk_admin.operations.doors import Keyholders
+    from kiosk_admin.operations.push import Result
 
 app = new_app("Bring the site to its doors.")
+
+WITHDRAWALS = "revocations, suspensions and removed cards and PINs"
 
 DoorNames = Annotated[list[str] | None, typer.Argument(metavar="[DOOR]...", show_default=False)]
 GrantAgain = Annotated[
     bool,
-    typer.Option("--grant-again", help="After a restore: grant what was taken away since."),
+    typer.Option("--grant-again", help="After a restore: go ahead, and undo later changes."),
 ]
 
 
@@ -44,10 +47,15 @@ def build(context: typer.Context, out: Out, grant_again: GrantAgain = False) -> 
 
     Example: kiosk-admin build --out /media/stick/site.bundle
     """
+    from kiosk_admin.backup.lost_builds import WouldUndo
     from kiosk_admin.doors.build import build_bundle
 
     with opened(context, out) as site:
-        number = build_bundle(site, out, grant_again=grant_again)
+        try:
+            number = build_bundle(site, out, grant_again=grant_again)
+        except WouldUndo:
+            say(f"Wrote only {WITHDRAWALS} to {out}. `kiosk install` takes them.")
+            raise
     say(f"Wrote bundle {number} to {out} ({out.stat().st_size / 1e6:.1f} MB).")
 
 
@@ -64,36 +72,35 @@ def push(
 
     Example: kiosk-admin push front back
     """
-    from kiosk_admin.doors.push import push as push_to
-    from kiosk_admin.doors.registry import find_door, list_doors
+    from kiosk_admin.doors.registry import list_doors
+    from kiosk_admin.operations.push import doors_to_push
+    from kiosk_admin.operations.push import push as push_to
 
     def tell(text: str) -> None:
-        typer.echo(text, err=True)
+        typer.echo(printable(text), err=True)
 
     with opened(context) as site:
-        doors = list({find_door(site, name) for name in names or []})
-        by_stick: list[str] = []
-        if not names:
-            doors = [door for door in list_doors(site) if door.address]
-            if by_stick := [door.name for door in list_doors(site) if not door.address]:
-                tell(f"No address, so carry a bundle to: {', '.join(by_stick)}.")
-        if not doors:
-            remedy = "give one with `door route" if by_stick else "add one with `door add"
-            raise KioskError(f"no door has an address: {remedy} NAME --address ...`")
-        failed = 0
+        by_stick = [door.name for door in list_doors(site) if not door.address]
+        if by_stick and not names:
+            tell(f"No address, so carry a bundle to: {', '.join(by_stick)}.")
+        doors, failed = doors_to_push(site, names or []), []
         for result in push_to(site, doors, tell, grant_again=grant_again):
             (print_json if as_json else _print_result)(result)
-            failed += result.error is not None
+            failed += [result] if result.error else []
     if failed:
         raise KioskError(
-            f"{failed} of {len(doors)} doors did not get the bundle; "
-            "until they do, only `kiosk block NAME` there shuts a person out"
+            f"{len(failed)} of {len(doors)} doors did not get the bundle",
+            ""
+            if all(result.withdrawals for result in failed)
+            else "until they do, only `kiosk block NAME` there shuts a person out",
         )
 
 
 def _print_result(result: "Result") -> None:
     done = f"has bundle {result.bundle}; new events: {result.new_events}"
     say(f"{result.door}: {f'FAILED: {result.error}' if result.error else done}")
+    if result.error and result.withdrawals:
+        say(f"{result.door}: has all {WITHDRAWALS}")
     for warning in result.warnings:
         say(f"{result.door}: warning: {warning}")
 
@@ -113,18 +120,16 @@ def rekey(
 
     Example: kiosk-admin rekey front
     """
-    from kiosk_admin.doors.keys import rekey as change_keys
-    from kiosk_admin.doors.registry import find_door, list_doors
+    from kiosk_admin.operations.doors import change_keys
+
+    def confirm(chosen: "Keyholders") -> None:
+        confirm_at_terminal(f"Shut out {_listed(chosen)}, until paired again?", yes)
 
     with opened(context) as site:
-        named = [find_door(site, name).name for name in names or []]
-        if not named and not unnamed:
-            named, unnamed = [door.name for door in list_doors(site)], True
-        confirm_at_terminal(f"Shut out {_listed(named, unnamed)}, until paired again?", yes)
-        shared = change_keys(site, [*named, *([None] if unnamed else [])])
-    say(f"Changed the key of: {_listed(named, shared)}.")
+        changed = change_keys(site, names or [], unnamed, confirm)
+    say(f"Changed the key of: {_listed(changed)}.")
     say("Pair again those that you still have (`door pair`, or `pairing`), then push or build.")
 
 
-def _listed(names: list[str], unnamed: bool) -> str:
-    return ", ".join([*names, *(["all unnamed doors"] if unnamed else [])])
+def _listed(holders: "Keyholders") -> str:
+    return ", ".join([*holders.doors, *(["all unnamed doors"] if holders.unnamed else [])])

@@ -1,18 +1,14 @@
 """Commands for the list of doors, and for what they have reported."""
 
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
-import msgspec
 import typer
 
-from kiosk.command_line import new_app, print_json, printable
-from kiosk.errors import KioskError
+from kiosk.command_line import new_app, print_json
 from kiosk_admin.cli.site_access import (
     Json,
     Yes,
-    changing,
     confirm_at_terminal,
     opened,
     say,
@@ -59,20 +55,13 @@ def set_door_rules(
 
     Example: kiosk-admin door set front --opening-hours office
     """
-    from kiosk_admin.site.access import rights
-    from kiosk_admin.site.access.overview import overview
-    from kiosk_admin.site.named import DOORS, is_none
+    from kiosk_admin.operations import doors
 
     if opening_hours is None and second_factor is None:
         raise typer.BadParameter("give --opening-hours, --second-factor or --no-second-factor")
-    with changing(context) as site:
-        door = DOORS.spelling(site, door)
-        if opening_hours is not None:
-            rights.set_opening_hours(site, door, None if is_none(opening_hours) else opening_hours)
-        if second_factor is not None:
-            rights.set_second_factor(site, door, second_factor)
-        now_set = overview(site).doors[door]
-    say_changed(f"{door}: {now_set}.")
+    with opened(context) as site:
+        now_set = doors.set_door_rules(site, door, opening_hours, second_factor)
+    say_changed(f"{now_set.door}: {now_set.description}.")
 
 
 @app.command()
@@ -137,52 +126,34 @@ def pair(context: typer.Context, name: str) -> None:
 
     Example: kiosk-admin door pair front
     """
-    from kiosk.bundle.records import encode_record
-    from kiosk_admin.doors.keys import pairing_for
-    from kiosk_admin.doors.registry import find_door
-    from kiosk_admin.doors.ssh import run_on
+    from kiosk_admin.operations.doors import pair_over_ssh
 
     with opened(context) as site:
-        door, pairing = find_door(site, name), pairing_for(site, name)
-    try:
-        answer = run_on(door, "pair", "-", send=encode_record(pairing), seconds=180)
-    except KioskError as error:
-        raise KioskError(printable(f"{door.name}: {error}")) from error
-    say(answer.decode(errors="replace"))
+        say(pair_over_ssh(site, name))
 
 
 @app.command("list")
 def list_(context: typer.Context, as_json: Json = False) -> None:
-    """Show each door, and the bundle that it is known to hold.
+    """Show each door, the bundle that it is known to hold, and the changes that it lacks.
 
     Example: kiosk-admin door list
     """
-    from kiosk_admin.doors.registry import list_doors
-    from kiosk_admin.site.removal import doors_awaiting_erasure, doors_awaiting_revocation
+    from kiosk_admin.operations.doors import door_states
+    from kiosk_admin.site.changes import KINDS
 
     with opened(context) as site:
-        doors, zone = list_doors(site), site.timezone
-        revoking, erasing = doors_awaiting_revocation(site), doors_awaiting_erasure(site)
+        doors = door_states(site)
     table = [("NAME", "ADDRESS", "BUNDLE", "LAST HEARD", "WAITS FOR")]
     for door in doors:
-        heard = datetime.fromtimestamp(int(door.heard_at), zone) if door.heard_at else None
-        row = {
-            "name": door.name,
-            "address": door.address,
-            "bundle": door.bundle_number,
-            "heard_at": heard,
-            "waits_for_revocation": door.name in revoking,
-            "waits_for_erasure": door.name in erasing,
-        }
-        if as_json:
-            print_json(row)
-        bundle, when = str(door.bundle_number or "none"), f"{heard:%F %R}" if heard else "never"
-        awaited = {"a revocation": revoking, "an erasure": erasing}
-        late = ", ".join(what for what, names in awaited.items() if door.name in names)
-        table.append((door.name, door.address or "(stick)", bundle, when, late))
+        heard = f"{door.heard_at:%F %R}" if door.heard_at else "never"
+        waits = ", ".join(KINDS[kind] for kind in door.waits_for) if door.bundle else "a bundle"
+        table.append(
+            (door.name, door.address or "(stick)", str(door.bundle or "none"), heard, waits)
+        )
     if as_json:
-        return
-    if doors:
+        for door in doors:
+            print_json(door)
+    elif doors:
         say_table(table)
     else:
         say("No doors yet. Add one with `door add NAME`.")
@@ -197,11 +168,17 @@ def check_in(
 
     Example: kiosk-admin door check-in /media/stick/front.check-in
     """
-    from kiosk_admin.doors.check_ins import take_file
+    from kiosk_admin.operations.doors import take_check_in
 
     with opened(context) as site:
-        for line in take_file(site, file):
-            say(line)
+        taken = take_check_in(site, file, say)
+    if taken.door is None:
+        say("This door has no name, so its events are not kept.")
+    else:
+        say(
+            f"{taken.door}: has bundle {taken.bundle or 'none'}; new events: {taken.new_events}",
+            *(f"{taken.door}: warning: {warning}" for warning in taken.warnings),
+        )
 
 
 @app.command()
@@ -236,10 +213,7 @@ def config(context: typer.Context, name: str) -> None:
 
     Example: kiosk-admin door config front > kiosk.toml
     """
-    from kiosk_admin.doors.registry import find_door
+    from kiosk_admin.operations.doors import reported_configuration
 
     with opened(context) as site:
-        stored = find_door(site, name).configuration
-    if stored is None:
-        raise KioskError(f"{name!r} has not reported its configuration yet: push to it")
-    typer.echo(msgspec.toml.encode(msgspec.json.decode(stored)), nl=False)
+        typer.echo(reported_configuration(site, name), nl=False)

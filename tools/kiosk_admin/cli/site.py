@@ -56,7 +56,7 @@ def backup(context: typer.Context, out: Out, passphrase_file: PassphraseFile = N
 
     Example: kiosk-admin backup --out office.backup
     """
-    from kiosk_admin.backup.archive import back_up
+    from kiosk_admin.operations.backup import back_up
 
     with opened(context, out) as site:
         back_up(site, out, _passphrase(passphrase_file, twice=True))
@@ -76,9 +76,9 @@ def restore(
 
     Example: kiosk-admin --site office restore office.backup
     """
-    from kiosk_admin.backup import archive
+    from kiosk_admin.operations import backup as backups
 
-    archive.restore(file, context.obj, _passphrase(passphrase_file, twice=False), replace=replace)
+    backups.restore(file, context.obj, _passphrase(passphrase_file, twice=False), replace=replace)
     say(
         f"Restored {context.obj}. Next, `push` to all doors, or take in a `door check-in`: "
         "the doors know what has been taken away since the backup."

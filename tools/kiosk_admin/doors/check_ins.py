@@ -2,45 +2,68 @@
 
 import time
 from collections.abc import Collection, Iterable, Iterator
-from pathlib import Path
 
 import msgspec
 
-from kiosk.bundle.check_in import MAX_EVENTS, CheckIn
+from kiosk.bundle.check_in import MAX_EVENTS, CheckIn, Confidential
 from kiosk.bundle.memory import subjects
-from kiosk.bundle.records import decode_record
+from kiosk.bundle.withdrawals import unknown_to
 from kiosk.errors import KioskError
 from kiosk.events.record import Event
 from kiosk.names import name_key
-from kiosk_admin.backup.lost_builds import learn_of_lost_builds
+from kiosk_admin.backup.ledgers import is_genuine
+from kiosk_admin.backup.lost_builds import UNCONFIRMED, history, keep_lost, remember_revocations
 from kiosk_admin.doors.keys import Keys, assign_key, key_id_of, retire, retired_key_ids
-from kiosk_admin.doors.registry import Door, find_door
+from kiosk_admin.doors.registry import Door
+from kiosk_admin.doors.withdrawals import redo
+from kiosk_admin.site.changes import note_change, skip_to_number
 from kiosk_admin.site.removal import catch_up
+from kiosk_admin.site.secret import Secret
 from kiosk_admin.site.store import Site
 
 HIGHEST_NUMBER = 10**15  # past any date, and far from overflow
-MAX_FILE_BYTES = 100 << 20
 REDONE = "Revocations and erasures that doors remembered, now redone here: {}."
 LOST_BUILDS = (
-    "A door holds a bundle from after this site's backup. People and rights that were added "
-    "since then are not here, and the next bundle drops them: add them again."
+    "A door holds a bundle that was built after this site's backup, or by another copy of it. "
+    "Hands, cards and rights that were given since are not here: give them again."
 )
 
 
 def learn_from(site: Site, check_ins: Iterable[CheckIn]) -> list[str]:
     """Learn what the site did and then lost to a restore. Return what to tell the administrator."""
-    keys = Keys(site)
+    keys, secret = Keys(site), Secret(site)
     ours = [check_in for check_in in check_ins if check_in.site_id == site.id]
-    offered = {notice for check_in in ours for notice in check_in.memory.notices}
-    notices = list(filter(keys.is_genuine, offered))
-    numbers = [c.memory.number for c in ours if c.memory.number < HIGHEST_NUMBER]
+    notices = list(filter(keys.is_genuine, {each for c in ours for each in c.memory.notices}))
+    ledgers = [
+        (c.memory.number, ledger)
+        for c in ours
+        if (ledger := c.memory.ledger) and is_genuine(secret, ledger)
+    ]
+    names: dict[str, str] = {}
+    withdrawals = {each for check_in in ours for each in check_in.memory.barred}
+    for check_in in ours:
+        if told := Confidential.unseal(check_in.confidential, keys.door_key(check_in.key_id)):
+            names |= told.names
+            withdrawals |= told.withdrawals
+
     with site.transaction():
+        numbers = [c.memory.number for c in ours if c.memory.number < HIGHEST_NUMBER]
+        skip_to_number(site, max(numbers, default=0))
         retire(site, subjects(notices, "retired_key"))
-        site.set_setting("bundle_number", max([site.setting("bundle_number"), *numbers]))
-        lost = learn_of_lost_builds(site, (c.memory.ledger for c in ours if c.memory.ledger))
-    news = [LOST_BUILDS] if lost else []
-    if people := catch_up(site, subjects(notices, "revoked"), subjects(notices, "erased")):
-        news.append(REDONE.format(people))
+        remember_revocations(site, subjects(notices, "revoked"))
+        redone = catch_up(site, subjects(notices, "revoked"), subjects(notices, "erased"))
+        news = [REDONE.format(redone)] if redone else []
+        known = history(site)
+        if lost := [ledger for _, ledger in ledgers if not ledger.history <= known]:
+            keep_lost(site, lost, names)
+            note_change(site, "restore")
+            news.insert(0, LOST_BUILDS)
+        forgotten = list(filter(keys.is_genuine_withdrawal, unknown_to(known, withdrawals)))
+        news += redo(site, forgotten, (ledger for _, ledger in ledgers))
+        needed = site.setting(UNCONFIRMED)
+        if needed and any(number >= needed and not each.unconfirmed for number, each in ledgers):
+            site.set_setting(UNCONFIRMED, 0)
+    site.scrub()
     return news
 
 
@@ -66,15 +89,17 @@ def recognise(site: Site, door: Door, check_in: CheckIn) -> None:
 
 def record(site: Site, door: Door, check_in: CheckIn) -> int:
     """Keep the door's state and events, and return how many events are new."""
-    installed = min(check_in.installed or 0, site.setting("bundle_number"))
+    installed = check_in.installed and min(check_in.installed, site.setting("bundle_number"))
     with site.transaction():
         site.db.execute(
+            # An old check-in does not lower the number. One with no bundle clears it.
             "UPDATE doors SET bundle_number = nullif(max(?, coalesce(bundle_number, 0)), 0), "
             "heard_at = ?, configuration = ?, log_id = coalesce(?, log_id) WHERE id = ?",
             (installed, time.time(), _json(check_in.configuration), check_in.log_id, door.id),
         )
+        rows = _rows(door, check_in, set(site.column("SELECT person_id FROM erasures")))
         added = site.db.executemany(
-            "INSERT OR IGNORE INTO door_events VALUES (?, ?, ?, ?, ?, ?)", _rows(door, check_in)
+            "INSERT OR IGNORE INTO door_events VALUES (?, ?, ?, ?, ?, ?)", rows
         ).rowcount
         site.db.execute(
             "DELETE FROM door_events WHERE rowid IN (SELECT rowid FROM door_events "
@@ -82,24 +107,6 @@ def record(site: Site, door: Door, check_in: CheckIn) -> int:
             (door.id, MAX_EVENTS),
         )
     return added
-
-
-def take_file(site: Site, path: Path) -> Iterator[str]:
-    """Take in a check-in from a stick, and yield what to tell the administrator."""
-    with path.open("rb") as file:
-        check_in = decode_record(file.read(MAX_FILE_BYTES), CheckIn, path)
-    if check_in.site_id != site.id:
-        raise KioskError(f"{path} comes from another site's door")
-    yield from learn_from(site, [check_in])
-    if check_in.door_name is None:
-        yield "This door has no name, so its events are not kept."
-        return
-    door = find_door(site, check_in.door_name)
-    recognise(site, door, check_in)
-    added = record(site, door, check_in)
-    yield f"{door.name}: has bundle {check_in.installed or 'none'}; new events: {added}"
-    for concern in concerns_of(check_in):
-        yield f"{door.name}: warning: {concern}"
 
 
 def concerns_of(check_in: CheckIn, but_for: Collection[str] = ()) -> Iterator[str]:
@@ -126,7 +133,7 @@ def stored_events(site: Site, door: Door, latest: int) -> list[Event]:
     ]
 
 
-def _rows(door: Door, check_in: CheckIn) -> Iterator[tuple[object, ...]]:
+def _rows(door: Door, check_in: CheckIn, erased: set[str]) -> Iterator[tuple[object, ...]]:
     for fields in check_in.events:
         try:
             event = msgspec.convert(fields, Event)
@@ -134,8 +141,9 @@ def _rows(door: Door, check_in: CheckIn) -> Iterator[tuple[object, ...]]:
             raise KioskError(f"cannot read its events ({error}): upgrade kiosk-admin") from error
         if not 0 < (event.id or 0) < HIGHEST_NUMBER:
             raise KioskError("it sent an event with an impossible number")
+        kept = {k: v for k, v in fields.items() if k != "person_id" or v not in erased}
         when = event.time.timestamp()
-        yield door.id, check_in.log_id, event.id, when, event.person_id, _json(fields)
+        yield door.id, check_in.log_id, event.id, when, kept.get("person_id"), _json(kept)
 
 
 def _json(value: object) -> str:

@@ -4,9 +4,10 @@ import hmac
 import secrets
 from collections.abc import Iterable
 
+import msgspec
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from kiosk.bundle.memory import Notice, NoticeKind
+from kiosk.bundle.memory import Notice, NoticeKind, Withdrawal
 from kiosk.bundle.pairing import Pairing
 from kiosk_admin.site.named import DOORS
 from kiosk_admin.site.secret import Secret
@@ -28,6 +29,13 @@ class Keys:
 
     def is_genuine(self, notice: Notice) -> bool:
         return hmac.compare_digest(notice.proof, self.notice(notice.kind, notice.subject).proof)
+
+    def proved(self, withdrawal: Withdrawal) -> Withdrawal:
+        text = ":".join(msgspec.structs.astuple(withdrawal)[:-1])
+        return msgspec.structs.replace(withdrawal, proof=self._secret.proof("withdrawal", text))
+
+    def is_genuine_withdrawal(self, withdrawal: Withdrawal) -> bool:
+        return hmac.compare_digest(withdrawal.proof, self.proved(withdrawal).proof)
 
 
 def new_key_id() -> str:

@@ -24,6 +24,7 @@ class Door:
     command: str | None
     key_id: str
     bundle_number: int | None
+    withdrawals_number: int | None
     heard_at: float | None
     log_id: str | None
     configuration: str | None
@@ -68,7 +69,8 @@ def replace_door(site: Site, name: str, address: str | None, command: str | None
     with site.transaction():
         set_route(site, name, address, command)
         site.db.execute(
-            "UPDATE doors SET bundle_number = NULL, heard_at = NULL WHERE id = ?",
+            "UPDATE doors SET bundle_number = NULL, withdrawals_number = NULL, heard_at = NULL "
+            "WHERE id = ?",
             (DOORS.id_of(site, name),),
         )
         return rekey(site, [name])

@@ -3,7 +3,10 @@
 import os
 import shlex
 import subprocess
-from pathlib import Path
+import threading
+from collections.abc import Buffer, Iterator
+from contextlib import contextmanager, suppress
+from typing import Protocol
 
 from kiosk.errors import KioskError
 from kiosk_admin.doors.registry import ADDRESS, DEFAULT_COMMAND, Door
@@ -12,6 +15,12 @@ SSH_VARIABLE = "KIOSK_SSH"
 SSH_FAILED = 255
 COMMAND_NOT_FOUND = 127
 OPTIONS = ("BatchMode=yes", "ConnectTimeout=8", "ServerAliveInterval=10", "ServerAliveCountMax=3")
+
+
+class Runner(Protocol):
+    """Runs `kiosk` with these words on a door, and returns its answer."""
+
+    def __call__(self, door: Door, *words: str, send: Buffer = b"", seconds: float) -> bytes: ...
 
 
 def remote_command(door: Door, *words: str) -> list[str]:
@@ -34,15 +43,12 @@ def remote_command(door: Door, *words: str) -> list[str]:
     ]
 
 
-def run_on(door: Door, *words: str, send: Path | bytes = b"", seconds: float) -> bytes:
+def run_on(door: Door, *words: str, send: Buffer = b"", seconds: float) -> bytes:
     """Return the command's last line of output, since a login script may print before it."""
     command = remote_command(door, *words)
     try:
-        if isinstance(send, bytes):
-            done = subprocess.run(command, input=send, capture_output=True, timeout=seconds)
-        else:
-            with send.open("rb") as file:
-                done = subprocess.run(command, stdin=file, capture_output=True, timeout=seconds)
+        with _pipe_of(send) as pipe:
+            done = subprocess.run(command, stdin=pipe, capture_output=True, timeout=seconds)
     except subprocess.TimeoutExpired as error:
         raise KioskError(f"no answer to `kiosk {words[0]}` in {seconds:.0f} seconds") from error
     except OSError as error:
@@ -50,6 +56,24 @@ def run_on(door: Door, *words: str, send: Path | bytes = b"", seconds: float) ->
     if done.returncode:
         raise KioskError(explain_failure(done.returncode, done.stderr))
     return _last_line(done.stdout)
+
+
+@contextmanager
+def _pipe_of(content: Buffer) -> Iterator[int]:
+    """Feeds a pipe in one write. `subprocess` would take one for every 4 KB."""
+    reading, writing = os.pipe()
+
+    def feed() -> None:
+        with suppress(OSError), os.fdopen(writing, "wb") as pipe:  # the door may refuse early
+            pipe.write(content)
+
+    feeder = threading.Thread(target=feed)
+    feeder.start()
+    try:
+        yield reading
+    finally:
+        os.close(reading)
+        feeder.join()
 
 
 def _last_line(output: bytes) -> bytes:

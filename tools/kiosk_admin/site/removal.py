@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable
 
 from kiosk_admin.site.barred import bar
+from kiosk_admin.site.changes import last_changes, note_change
 from kiosk_admin.site.people import PersonRecord, person_by_id, update_person
 from kiosk_admin.site.store import Site
 
@@ -14,13 +15,18 @@ def revoke_person(site: Site, person: PersonRecord) -> None:
         update_person(site, person.id, status="revoked", pin_hash=None)
         site.db.execute("DELETE FROM group_members WHERE person_id = ?", (person.id,))
         bar(site, person)
-        site.set_setting("revocation_after_bundle", site.setting("bundle_number"))
 
 
 def erase_person(site: Site, person_id: str) -> None:
     """Delete all but the id. Inside a transaction, call `site.scrub()` once that has ended."""
     with site.transaction():
         site.db.execute("DELETE FROM people WHERE id = ?", (person_id,))
+        site.db.execute("DELETE FROM lost_people WHERE id = ?", (person_id,))
+        site.db.execute(
+            "UPDATE door_events SET person_id = NULL, event = json_remove(event, '$.person_id') "
+            "WHERE person_id = ?",
+            (person_id,),
+        )
         site.db.execute(
             "INSERT OR IGNORE INTO erasures VALUES (?, ?)",
             (person_id, site.setting("bundle_number")),
@@ -34,7 +40,6 @@ def withdraw_consent(site: Site, person_id: str) -> None:
     with site.transaction():
         site.db.execute("DELETE FROM hands WHERE person_id = ?", (person_id,))
         update_person(site, person_id, consent=None, consent_at=None, consent_until=None)
-        site.set_setting("withdrawal_after_bundle", site.setting("bundle_number"))
         _forget_what_was_learnt(site)
     site.scrub()
 
@@ -53,45 +58,28 @@ def catch_up(site: Site, revoked: Iterable[str], erased: Iterable[str]) -> int:
     return len(to_revoke | to_erase)
 
 
-def doors_awaiting_erasure(site: Site) -> list[str]:
-    """Those not yet known to have the latest erasure, of a person or of their hands alone."""
-    return _doors_not_past(site, _last_bundle_before_erasure(site))
-
-
-def doors_awaiting_revocation(site: Site) -> list[str]:
-    return _doors_not_past(site, site.setting("revocation_after_bundle"))
-
-
-def _doors_not_past(site: Site, bundle_number: int | None) -> list[str]:
-    behind = "SELECT name FROM doors WHERE coalesce(bundle_number, 0) <= ? ORDER BY name_key"
-    return site.column(behind, bundle_number) if bundle_number else []
-
-
 def describe_waiting_erasures(site: Site) -> list[str]:
-    by_stick = site.column("SELECT name FROM doors WHERE address IS NULL")
+    """Where an erased person, or their hands, may still be stored."""
+    after_bundle = last_changes(site)["erasure"]
+    behind = site.db.execute(
+        "SELECT name, address FROM doors WHERE coalesce(bundle_number, 0) <= ?1 AND ?1 > 0 "
+        "ORDER BY name_key",
+        (after_bundle,),
+    )
     lines = [
         f"Door {name} still waits for an erasure; "
-        + (
-            "carry a bundle there, and a check-in back."
-            if name in by_stick
-            else "`push` brings it."
-        )
-        for name in doors_awaiting_erasure(site)
+        + ("`push` brings it." if address else "carry a bundle there, and a check-in back.")
+        for name, address in behind
     ]
-    if 0 < site.setting("bundle_number") <= _last_bundle_before_erasure(site):
+    if 0 < site.setting("bundle_number") <= after_bundle:
         lines.append("No bundle holds the latest erasure yet; doors with no name need a `build`.")
     if site.setting("scrubs_owed"):
         lines.append("The site's own file still waits for an erasure; free some disk space.")
     return lines
 
 
-def _last_bundle_before_erasure(site: Site) -> int:
-    """0 if no bundle can hold anything that has been erased."""
-    of_people = site.value("SELECT max(after_bundle) FROM erasures")
-    return max(of_people or 0, site.setting("withdrawal_after_bundle") or 0)
-
-
 def _forget_what_was_learnt(site: Site) -> None:
+    note_change(site, "erasure")
     site.db.execute("DELETE FROM scorer")
     site.set_setting("forgettings", site.setting("forgettings") + 1)
     site.set_setting("forgot_at", time.time())

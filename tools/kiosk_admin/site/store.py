@@ -17,6 +17,7 @@ from kiosk_admin.site.migrations import MIGRATIONS, migrate, stored_version
 
 STORE_NAME = "site.db"
 WAIT_SECONDS = 300
+WORKBENCH = "bundle"
 
 
 class Site:
@@ -121,6 +122,21 @@ class Site:
     def today(self) -> date:
         return datetime.now(self.timezone).date()
 
+    @contextmanager
+    def workbench(self) -> Iterator[Path]:
+        """A folder for copies of the site's data, to be used only while the store is locked.
+
+        If a kill leaves it behind, the next command deletes it.
+        """
+        folder = self.cache_folder / WORKBENCH
+        shutil.rmtree(folder, ignore_errors=True)
+        for new in (self.cache_folder, folder):
+            make_private_folder(new)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
     def ask_for_scrub(self) -> None:
         """Call in the transaction that deletes personal data, and call `scrub` after it."""
         self.set_setting("scrubs_owed", self.setting("scrubs_owed") + 1)
@@ -185,4 +201,16 @@ def open_site(folder: Path, wait_seconds: float = WAIT_SECONDS) -> Site:
                 migrate(site.db)
         with suppress(KioskError):  # a full disk must not block `revoke`
             site.scrub()
+    _delete_leftovers(folder)
     return Site(folder, wait_seconds)
+
+
+def _delete_leftovers(folder: Path) -> None:
+    """A locked store means that a build or a restore may still be using them."""
+    with suppress(KioskError), Site(folder, wait_seconds=0) as site:
+        # Version 1 made its backups in folders named tmp...
+        leftovers = [*site.cache_folder.glob(WORKBENCH), *site.cache_folder.glob("tmp*")]
+        if leftovers:
+            with site.transaction():
+                for leftover in leftovers:
+                    shutil.rmtree(leftover, ignore_errors=True)

@@ -22,3 +22,108 @@ CREATE TABLE listed_groups (
     PRIMARY KEY (person_id, group_id)
 ) WITHOUT ROWID;
 INSERT INTO listed_groups SELECT person_id, group_id FROM group_members;
+
+-- What a restored site has learnt from its doors
+
+-- People whom the doors know and the site has lost, until the next bundle is built.
+CREATE TABLE lost_people (id TEXT PRIMARY KEY, name TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE remembered_revocations (person_id TEXT PRIMARY KEY) WITHOUT ROWID;
+
+-- An erased person's id leaves the events
+
+CREATE INDEX door_events_by_person ON door_events (person_id) WHERE person_id IS NOT NULL;
+UPDATE door_events SET person_id = NULL, event = json_remove(event, '$.person_id')
+WHERE person_id IN (SELECT person_id FROM erasures);
+
+-- Every card and PIN hash that a person has given up, so that doors can be told without a bundle
+
+CREATE TABLE former_credentials (
+    person_id TEXT NOT NULL REFERENCES people ON DELETE CASCADE,
+    credential NOT NULL,
+    PRIMARY KEY (person_id, credential)
+) WITHOUT ROWID;
+INSERT INTO former_credentials SELECT person_id, credential FROM taken_back;
+
+CREATE TRIGGER card_removed AFTER DELETE ON cards
+WHEN EXISTS (SELECT 1 FROM people WHERE id = OLD.person_id)
+BEGIN
+    INSERT INTO former_credentials VALUES (OLD.person_id, OLD.card) ON CONFLICT DO NOTHING;
+    INSERT INTO change VALUES ('removed_credential');
+END;
+CREATE TRIGGER pin_removed AFTER UPDATE OF pin_hash ON people
+WHEN OLD.pin_hash IS NOT NULL AND OLD.pin_hash IS NOT NEW.pin_hash AND NEW.status != 'revoked'
+BEGIN
+    INSERT INTO former_credentials VALUES (OLD.id, OLD.pin_hash) ON CONFLICT DO NOTHING;
+    INSERT INTO change VALUES ('removed_credential');
+END;
+
+-- The changes that doors lack
+
+ALTER TABLE doors ADD COLUMN withdrawals_number INTEGER; -- the last that it took without a bundle
+
+-- A door lacks a kind of change until it holds a bundle numbered above `after_bundle`.
+CREATE TABLE changes (kind TEXT PRIMARY KEY, after_bundle INTEGER NOT NULL) WITHOUT ROWID;
+INSERT INTO changes SELECT column1, -1 FROM (VALUES
+    ('suspension'), ('removed_credential'), ('keys'), ('restore'), ('hands'), ('credentials'),
+    ('groups'), ('rules'));
+INSERT INTO changes VALUES
+    ('revocation', coalesce((SELECT value FROM settings WHERE name = 'revocation_after_bundle'), -1)),
+    ('erasure', max(
+        coalesce((SELECT max(after_bundle) FROM erasures), -1),
+        coalesce((SELECT value FROM settings WHERE name = 'withdrawal_after_bundle'), -1))),
+    -- Version 1 noted no other changes, so any may be waiting.
+    ('people', coalesce((SELECT value FROM settings WHERE name = 'bundle_number'), -1));
+DELETE FROM settings WHERE name IN ('revocation_after_bundle', 'withdrawal_after_bundle');
+
+-- Inserting a kind here notes a change of that kind.
+CREATE VIEW change (kind) AS SELECT kind FROM changes;
+CREATE TRIGGER note_change INSTEAD OF INSERT ON change
+BEGIN
+    UPDATE changes SET after_bundle = value FROM settings
+    WHERE kind = NEW.kind AND name = 'bundle_number' AND after_bundle != value;
+END;
+
+CREATE TRIGGER person_changed AFTER UPDATE ON people
+BEGIN
+    INSERT INTO change VALUES (CASE
+        WHEN NEW.status = OLD.status THEN iif(NEW.pin_hash IS OLD.pin_hash, 'people', 'credentials')
+        WHEN NEW.status = 'revoked' THEN 'revocation'
+        WHEN NEW.status = 'suspended' THEN 'suspension'
+        ELSE 'people' END);
+END;
+CREATE TRIGGER person_added AFTER INSERT ON people
+BEGIN INSERT INTO change VALUES ('people'); END;
+CREATE TRIGGER card_added AFTER INSERT ON cards
+BEGIN INSERT INTO change VALUES ('credentials'); END;
+CREATE TRIGGER picture_added AFTER INSERT ON pictures
+BEGIN INSERT INTO change VALUES ('hands'); END;
+CREATE TRIGGER picture_removed AFTER DELETE ON pictures
+BEGIN INSERT INTO change VALUES ('hands'); END;
+CREATE TRIGGER member_added AFTER INSERT ON group_members
+BEGIN INSERT INTO change VALUES ('groups'); END;
+CREATE TRIGGER member_removed AFTER DELETE ON group_members
+WHEN (SELECT status FROM people WHERE id = OLD.person_id) != 'revoked'
+BEGIN INSERT INTO change VALUES ('groups'); END;
+CREATE TRIGGER key_retired AFTER INSERT ON retired_keys
+BEGIN INSERT INTO change VALUES ('keys'); END;
+CREATE TRIGGER grant_added AFTER INSERT ON grants
+BEGIN INSERT INTO change VALUES ('rules'); END;
+CREATE TRIGGER grant_removed AFTER DELETE ON grants
+BEGIN INSERT INTO change VALUES ('rules'); END;
+CREATE TRIGGER window_added AFTER INSERT ON windows
+BEGIN INSERT INTO change VALUES ('rules'); END;
+CREATE TRIGGER window_removed AFTER DELETE ON windows
+BEGIN INSERT INTO change VALUES ('rules'); END;
+CREATE TRIGGER holiday_added AFTER INSERT ON holidays
+BEGIN INSERT INTO change VALUES ('rules'); END;
+CREATE TRIGGER holiday_removed AFTER DELETE ON holidays
+BEGIN INSERT INTO change VALUES ('rules'); END;
+CREATE TRIGGER grouped_door_added AFTER INSERT ON door_group_members
+BEGIN INSERT INTO change VALUES ('rules'); END;
+CREATE TRIGGER grouped_door_removed AFTER DELETE ON door_group_members
+BEGIN INSERT INTO change VALUES ('rules'); END;
+CREATE TRIGGER door_changed AFTER UPDATE OF name, opening_schedule_id, second_factor ON doors
+BEGIN INSERT INTO change VALUES ('rules'); END;
+CREATE TRIGGER timezone_set AFTER INSERT ON settings
+WHEN NEW.name = 'timezone'
+BEGIN INSERT INTO change VALUES ('rules'); END;

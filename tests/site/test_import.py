@@ -332,7 +332,7 @@ def test_an_alarm_panels_export_is_read_as_it_is(site, take):
     take(
         "First Name,Last Name,PIN Code,Access Card 1,Access Card 2,Access Card 3,User Group,"
         "Access Start Date (MM/DD/YYYY),Access End Date DD.MM.YY\n"
-        "Ada,Byron,,65541,,65542,staff,02/03/2030,04.05.31\n"
+        "Ada,Byron,,65541,n/a,65542,staff,02/03/2030,04.05.31\n"
     )
     ada = get_person(site, "Ada Byron")
     assert (ada.cards, ada.groups) == ((65541, 65542), ("staff",))

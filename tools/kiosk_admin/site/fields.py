@@ -27,7 +27,8 @@ def parse_card(text: str) -> int:
         if not (padded or as_printed):
             raise KioskError(
                 f"{text!r} may be one card or two",
-                f"write {facility}:{number} for one, or {facility}; {number} for two",
+                f"write {facility}:{number} for a facility code and a number, "
+                f"{facility}; {number} for two cards, or a long number with no comma",
             )
     elif match := re.fullmatch(r"([0-9]{1,10})(\.0)?", plain):
         facility, number = divmod(int(match[1]), FIELD_VALUES)

@@ -12,7 +12,7 @@ from kiosk.spreadsheet import unguard_cell
 from kiosk.times import ORDERS, common_orders, parse_date
 from kiosk_admin.site.details import Details, parse_details
 from kiosk_admin.site.fields import parse_pin, split_cards, staff_key
-from kiosk_admin.site.named import NONE, clean_name, is_none
+from kiosk_admin.site.named import NONE, clean_name
 from kiosk_admin.staff_import import headings
 from kiosk_admin.staff_import.columns import Layout
 from kiosk_admin.staff_import.faults import Faults
@@ -22,8 +22,7 @@ from kiosk_admin.staff_import.statuses import sounds_inactive
 
 MAX_CELL_LENGTH = 2000
 
-_NO_DATE = ("", "-", "n/a", "null")
-_NO_LIMIT = (NONE, "never")
+_EMPTY = ("", "-", "n/a", "null")
 
 
 @dataclass(frozen=True)
@@ -95,7 +94,7 @@ class _RowReader:
         for index in self.at["cards"]:
             text = _text(cells[index])
             facility = cells[self.facility_at[index]] if index in self.facility_at else ""
-            if not is_none(text):
+            if name_key(text) not in (NONE, *_EMPTY):
                 cards += [f"{facility}:{c.strip()}" if facility else c for c in split_cards(text)]
         return ";".join(cards)
 
@@ -103,9 +102,9 @@ class _RowReader:
         limits: list[date | None] = []
         for index in self.at[meaning]:
             plain = name_key(_text(cells[index]))
-            if plain == NONE or (plain in _NO_LIMIT and meaning == "valid until"):
+            if plain == NONE or (plain == "never" and meaning == "valid until"):
                 limits.append(None)
-            elif plain not in _NO_DATE:
+            elif plain not in _EMPTY:
                 limits.append(parse_date(cells[index], self.today, self.orders[index]))
         return limits
 

@@ -107,7 +107,7 @@ def block(
 @app.command()
 def clear(
     context: typer.Context,
-    what: Annotated[Literal["keypad", "lost-state"], typer.Argument()],
+    what: Annotated[Literal["keypad", "lost-state"], typer.Argument(metavar="keypad|lost-state")],
 ) -> None:
     """End a keypad's lockout, or the lockdown of a door that has lost stored state.
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from kiosk.access import lock
 from kiosk.access.policy import in_opening_hours
+from kiosk.bundle.state import accept_memory_loss, memory_loss
 from kiosk.config import Config
 from kiosk.door.active_bundle import ActiveBundle
 from kiosk.door.async_utils import Worker
@@ -40,11 +41,14 @@ class Modes:
         self._syncing = asyncio.Lock()
         self._recalled = False
         self._stored: Overrides | None = None
+        self._memory_loss: KioskError | None = None
+        self._accept_wanted = False
 
     @property
-    def loss(self) -> KioskError | None:
+    def loss(self) -> str | None:
         """What the door has lost. It stays in lockdown until that is cleared."""
-        return LOSS if self.overrides.lost else None
+        losses = (LOSS if self.overrides.lost else None, self._memory_loss)
+        return ". Also, ".join(str(each) for each in losses if each) or None
 
     @property
     def lockdown(self) -> bool:
@@ -60,6 +64,11 @@ class Modes:
         self.overrides = replace(self.overrides, **changes)
         self.enforce()
         self._reporter.changed.set()
+
+    def clear_loss(self) -> None:
+        """A lost memory of bundles keeps the lockdown until the disk has taken this too."""
+        self._accept_wanted = self._memory_loss is not None
+        self.change(lost=False)
 
     async def saved(self) -> bool:
         """Try for a moment to store the overrides."""
@@ -94,6 +103,10 @@ class Modes:
         fault = None
         async with self._syncing:
             try:
+                if self._accept_wanted:
+                    self._accept_wanted = False
+                    await self._worker.run(accept_memory_loss, state_dir)
+                self._memory_loss = await self._worker.run(memory_loss, state_dir)
                 self._stored = await self._worker.run(load_overrides, state_dir)
                 self.damage = None
                 # Saved at each start too, since an earlier release wrote no checksum.
@@ -108,7 +121,7 @@ class Modes:
                 self._stored = None
             except OSError as error:
                 fault = f"a lockdown or block cannot be stored ({error.strerror}); check the disk"
-        self._reporter.set_fault("state", fault or (str(self.loss) if self.loss else None))
+        self._reporter.set_fault("state", fault or self.loss)
         self.enforce()
 
     def _recall(self, stored: Overrides) -> None:

@@ -50,6 +50,24 @@ def test_a_door_that_lost_its_blocks_stays_in_lockdown_until_that_is_cleared(doo
     assert (status.lockdown, status.faults, status.blocked) == (False, (), ("Bob",))
 
 
+@pytest.mark.slow
+def test_a_door_that_lost_its_memory_of_bundles_stays_in_lockdown_until_that_is_cleared(door):
+    door.rules_path.with_name("receipt.json").unlink()
+    wait_for(lambda: door.status().lockdown)
+    door.kill()
+    assert door.start().status().lockdown
+    assert "lost its memory" in door.faults()["state"]
+    with pytest.raises(KioskError, match="kiosk clear lost-state"):
+        door.client.act(Unlock())
+    assert_the_way_out_works(door)
+    kiosk(door.config_path, "clear", "lost-state")
+    assert door.wait_for_events(2, "action")[-1] == ("action", "clear_lost_state")
+    assert not door.status().lockdown
+    door.install(rules_with())
+    door.show_hand("ada")
+    assert door.wait_for_events(1, "granted", "denied") == [("granted", "hand")]
+
+
 def crowd(count):
     return {f"p{n}": Person(f"P{n}", pin_hash=n.to_bytes(16)) for n in range(count)}
 

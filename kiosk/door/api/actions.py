@@ -129,7 +129,7 @@ class Actions:
 
     def _admit(self, by: str, seconds: float, hold: bool = False) -> Plan:
         if cause := self._modes.damage or self._modes.loss:
-            raise KioskError(str(cause))
+            raise KioskError(cause)
         if self._latch.state.lockdown:
             raise KioskError("the door is in lockdown; end that with `kiosk lockdown --end`")
         stimulus = lock.Hold(seconds) if hold else lock.Admit(by, seconds)
@@ -179,7 +179,7 @@ class Actions:
     def _lockdown(self, on: bool) -> Plan:
         modes = self._modes
         if not on and (cause := modes.damage or modes.loss):
-            raise KioskError(str(cause))
+            raise KioskError(cause)
         answer = "Lockdown: only the exit button and the fire input unlock."
         change = partial(modes.change, lockdown=on)
         return Plan(change, answer if on else "The lockdown has ended.", store=modes.saved)
@@ -188,10 +188,15 @@ class Actions:
         modes = self._modes
         if modes.damage or not modes.loss:
             raise KioskError(modes.damage or "this door has lost nothing")
-        answer = "Cleared. People can enter as usual."
-        if modes.overrides.lockdown:
-            answer = "Cleared. The door stays in lockdown until `kiosk lockdown --end`."
-        return Plan(partial(modes.change, lost=False), answer, modes.loss.cause, store=modes.saved)
+
+        async def stored() -> bool:
+            saved = await modes.saved()
+            if modes.loss:
+                raise KioskError("the loss is not cleared yet", "check the disk, and try again")
+            return saved
+
+        answer = "Cleared. `kiosk status` shows whether the door needs anything else."
+        return Plan(modes.clear_loss, answer, modes.loss, store=stored)
 
     def _block(self, action: control.Block) -> Plan:
         modes, rules = self._modes, self._bundle.roster.rules

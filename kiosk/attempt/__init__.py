@@ -1,1 +1,1 @@
-"""Across frames, and pure: tracking, gesture, flicker and coaching."""
+"""Across frames, and pure: tracking, gesture and coaching."""

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 from kiosk.attempt import reasons
 from kiosk.attempt.bend import is_same_skin
-from kiosk.attempt.flicker import Lamp, Reflection, ReflectionMeter
 from kiosk.attempt.gesture import Gesture
 from kiosk.attempt.pose import is_open
 from kiosk.attempt.sampler import FrameSampler
 from kiosk.attempt.tracking import Sighting
 from kiosk.camera.frame import Frame
 from kiosk.ipc.messages import Hint, Verdict
+from kiosk.lamp.history import LampHistory
+from kiosk.lamp.meter import Reflection, ReflectionMeter
 from kiosk.matching.confirm import THRESHOLD, similarity
 from kiosk.matching.matcher import Match, Matcher
 from kiosk.matching.template import Reading, Template, read_hand
@@ -67,7 +68,7 @@ class Candidate:
 class Attempt:
     """Feed it the sightings of one hand until `is_over`. With no `lamp`, none is wired."""
 
-    def __init__(self, started_at: float, liveness: bool, lamp: Lamp | None) -> None:
+    def __init__(self, started_at: float, liveness: bool, lamp: LampHistory | None) -> None:
         self.hint: Hint = "hold_still"
         self.is_over = False
         self.reflection: Reflection | None = None
@@ -94,7 +95,7 @@ class Attempt:
     def see_light(self, frame: Frame, hand: Hand | None) -> None:
         """For every frame, also one that is dark or shows no hand, before `see`."""
         if self._meter:
-            self._meter.see(frame, hand)
+            self._meter.see(frame, hand.outline if hand else None)
 
     def see(self, sighting: Sighting, enrolled: Enrolled | None) -> Verdict | None:
         now = self._seen_at = sighting.frame.captured_at
@@ -166,7 +167,7 @@ class Attempt:
         at_once, candidate.sampler_after = candidate.sampler_after is None, sampler
         if self._meter and not self._meter.has_seen_enough:
             self.hint = "hold_still" if is_open(sighting.hand) else "open_hand"
-            self._refusal = (reasons.NO_REFLECTION, "too few flashes were seen")
+            self._refusal = (reasons.NO_REFLECTION, self._meter.measure().detail)
             return None
         reading = sampler.take(sighting, even_if_moving=at_once)
         self.hint = sampler.hint
@@ -174,7 +175,7 @@ class Attempt:
             self._refusal = (reasons.HAND_CHANGED, "after the bend")
             return self.give_up(now) if sampler.are_spent else None
         if self._meter:
-            self.reflection = self._meter.measure()
+            self.reflection = self._meter.conclude()
             if not self.reflection.is_seen:
                 return self._end(None, reasons.NO_REFLECTION, self.reflection.detail, now)
         return self._end(candidate.match.person_id, candidate.match.reason, "", now)

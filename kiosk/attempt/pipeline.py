@@ -3,10 +3,10 @@
 from kiosk.attempt.attempt import Attempt, Enrolled
 from kiosk.attempt.coaching import Coach
 from kiosk.attempt.darkness import DarkFrames
-from kiosk.attempt.flicker import Lamp
 from kiosk.attempt.tracking import Sighting, Tracker
 from kiosk.camera.frame import Frame
 from kiosk.ipc.messages import Flicker, FromRecogniser, Hint, Trouble, Verdict
+from kiosk.lamp.history import LampHistory
 from kiosk.vision.finder import HandFinder
 
 IDLE_GAP_SECONDS = 0.1
@@ -15,19 +15,26 @@ JUDGED_GAP_SECONDS = 0.15  # a hand that has had its verdict is followed only to
 
 
 class FramePipeline:
-    def __init__(self, finder: HandFinder, liveness: bool = True, lamp: Lamp | None = None) -> None:
+    def __init__(
+        self, finder: HandFinder, liveness: bool = True, lamp: LampHistory | None = None
+    ) -> None:
         self.sighting: Sighting | None = None  # in the latest frame
+        self.was_dark = False  # the latest frame, which was then passed over
         self._tracker = Tracker(finder)
         self._dark_frames = DarkFrames()
         self._coach = Coach()
         self._liveness = liveness
         self._lamp = lamp if liveness else None
         self._attempt: Attempt | None = None
-        self._flickering = False
+        self.is_flickering = False
 
     @property
     def hint(self) -> Hint:
         return self._coach.hint
+
+    @property
+    def is_in_attempt(self) -> bool:
+        return self._attempt is not None and not self._attempt.is_over
 
     @property
     def gap_seconds(self) -> float:
@@ -42,7 +49,8 @@ class FramePipeline:
 
     def step(self, frame: Frame, enrolled: Enrolled | None) -> list[FromRecogniser]:
         now = frame.captured_at
-        if self._dark_frames.is_dark(frame):
+        self.was_dark = self._dark_frames.is_dark(frame)
+        if self.was_dark:
             if self._attempt and not self._attempt.is_over:
                 self._attempt.see_light(frame, None)
             return []
@@ -58,9 +66,9 @@ class FramePipeline:
             if sighting:
                 messages += self._report(self._attempt, self._attempt.see(sighting, enrolled))
 
-        flickering = bool(self._lamp and self._attempt and not self._attempt.is_over)
-        if flickering != self._flickering:
-            self._flickering = flickering
+        flickering = self._lamp is not None and self.is_in_attempt
+        if flickering != self.is_flickering:
+            self.is_flickering = flickering
             messages.append(Flicker(flickering))
         guidance = self._coach.advise(self._attempt.hint if self._attempt else "show_hand", now)
         return [*messages, guidance] if guidance else messages

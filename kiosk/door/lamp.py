@@ -1,4 +1,4 @@
-"""Switches the lamp while the recogniser asks for a flicker, and reports each switch."""
+"""Switches the lamp as the recogniser asks, and reports each tick of its pattern."""
 
 import secrets
 import time
@@ -6,30 +6,46 @@ from collections.abc import Callable
 
 from kiosk.door.async_utils import Timer
 from kiosk.hardware.board import Board
-from kiosk.ipc.messages import LampSwitched
+from kiosk.ipc.messages import LampTick
+from kiosk.lamp.pattern import TICK_SECONDS, Pattern
 
-LEVEL_SECONDS = (0.05, 0.25)
 LONGEST_FLICKER_SECONDS = 20.0
 
 
 class LampDriver:
-    def __init__(self, board: Board, report: Callable[[LampSwitched], None]) -> None:
+    """The pattern is the door's, so no fault of the recogniser can pass the flash limit."""
+
+    def __init__(self, board: Board, report: Callable[[LampTick], None]) -> None:
         self._board = board
         self._report = report
-        self._timer = Timer(self._switch)
-        self._ends_at = 0.0
+        self._pattern = Pattern(secrets.SystemRandom())
+        self._timer = Timer(self._tick)
+        self._is_ticking = False
+        self._flicker_ends_at = 0.0
+        self._rests_lit = False
 
     def set_flicker(self, wanted: bool) -> None:
-        wanted = wanted and "lamp" in self._board.outputs
-        self._ends_at = time.monotonic() + LONGEST_FLICKER_SECONDS if wanted else 0.0
-        self._switch()
+        self._flicker_ends_at = time.monotonic() + LONGEST_FLICKER_SECONDS if wanted else 0.0
+        self._wake()
 
-    def _switch(self) -> None:
-        now = time.monotonic()
-        going = now < self._ends_at
-        was_lit = self._board.outputs.get("lamp", False)
-        lit = going and not was_lit
-        self._board.switch("lamp", lit)
-        self._timer.set(now + secrets.SystemRandom().uniform(*LEVEL_SECONDS) if going else None)
-        if lit != was_lit:
-            self._report(LampSwitched(lit, now))
+    def set_night_light(self, lit: bool) -> None:
+        self._rests_lit = lit
+        self._wake()
+
+    def switch_off(self) -> None:
+        self._rests_lit = False
+        self.set_flicker(False)
+
+    def _wake(self) -> None:
+        if "lamp" in self._board.outputs and not self._is_ticking:
+            self._tick()
+
+    def _tick(self) -> None:
+        now, pattern = time.monotonic(), self._pattern
+        flickers = now < self._flicker_ends_at
+        self._is_ticking = flickers or pattern.lit != self._rests_lit
+        if self._is_ticking:
+            tick = pattern.flicker(now) if flickers else pattern.rest(now, self._rests_lit)
+            self._board.switch("lamp", tick.lit)
+            self._timer.set(now + TICK_SECONDS)
+            self._report(tick)

@@ -3,7 +3,7 @@
 Times named `*_at` are `time.monotonic()`, which both processes share.
 """
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -74,17 +74,26 @@ class Flicker(Message, frozen=True):
     wanted: bool
 
 
+class NightLight(Message, frozen=True):
+    """Keep the lamp lit between attempts, because the corridor is dark, or stop doing so."""
+
+    lit: bool
+
+
 class SourceEnded(Message, frozen=True):
     """A video file has played to its end."""
 
 
-class LampSwitched(Message, frozen=True):
+class LampTick(Message, frozen=True):
+    """The lamp's level from now until the next tick, and the chance that it had of that level."""
+
     lit: bool
-    switched_at: float
+    began_at: float
+    chance: Annotated[float, msgspec.Meta(gt=0, le=1)]
 
 
-FromRecogniser = Heartbeat | Guidance | Verdict | Trouble | Flicker | SourceEnded
-ToRecogniser = LampSwitched
+FromRecogniser = Heartbeat | Guidance | Verdict | Trouble | Flicker | NightLight | SourceEnded
+ToRecogniser = LampTick
 
 
 def encode_line(message: msgspec.Struct) -> bytes:

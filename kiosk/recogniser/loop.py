@@ -2,17 +2,18 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import cv2
 import numpy as np
 
-from kiosk.attempt.flicker import Lamp
 from kiosk.attempt.pipeline import FramePipeline
 from kiosk.camera.source import CameraError, Frame, Source, open_source
 from kiosk.config import CameraConfig, Config
 from kiosk.ipc.messages import Guidance, Heartbeat, SourceEnded, Trouble
+from kiosk.lamp.history import LampHistory
 from kiosk.recogniser.bundles import BundleKeeper
+from kiosk.recogniser.lighting import Lighting
 from kiosk.recogniser.link import DoorLink
 from kiosk.recogniser.picture_server import PictureServer, View
 from kiosk.recogniser.scene import measure_scene
@@ -33,9 +34,10 @@ class Recogniser:
         self._open_camera = open_camera
         self._bundles = BundleKeeper(config.state_dir, link.send)
         threading.Thread(target=self._bundles.keep_fresh, args=[link.closed], daemon=True).start()
-        self._lamp = Lamp()
+        self._lamp = LampHistory()
         lamp = None if config.board.lamp_pin is None else self._lamp
         self._pipeline = FramePipeline(HandFinder(), config.recognition.liveness, lamp)
+        self._lighting = Lighting(lamp)
         self._pictures = PictureServer(
             config.socket_path("pictures"), config.socket_group("pictures")
         )
@@ -48,27 +50,24 @@ class Recogniser:
             self._bundles.first_load_done.wait()
         self._link.send(Guidance(self._pipeline.hint))
         try:
-            for frame in self._frames():
-                self._step(frame)
+            with self._open_camera(self._config.camera) as source:
+                while not self._link.closed.is_set() and (
+                    frame := source.read(self._pipeline.gap_seconds)
+                ):
+                    self._step(source, frame)
         except CameraError as error:
             self._link.send(Trouble("camera", str(error)))
         else:
             self._link.send(*self._pipeline.end_attempt(time.monotonic()), SourceEnded())
 
-    def _frames(self) -> Iterator[Frame]:
-        with self._open_camera(self._config.camera) as source:
-            while not self._link.closed.is_set() and (
-                frame := source.read(self._pipeline.gap_seconds)
-            ):
-                yield frame
-
-    def _step(self, frame: Frame) -> None:
-        for switch in self._link.receive():
-            self._lamp.record(switch)
+    def _step(self, source: Source, frame: Frame) -> None:
+        for tick in self._link.receive():
+            self._lamp.record(tick)
         if self._config.camera.is_file:
             frame = lit_by(self._lamp, frame, self._config.recognition.simulated_reflection)
         pipeline = self._pipeline
         self._link.send(*pipeline.step(frame, self._bundles.enrolled))
+        self._link.send(*self._lighting.step(source, frame, pipeline))
         hand = pipeline.sighting.hand if pipeline.sighting else None
         self._pictures.publish(View(frame, hand, pipeline.hint))
         self._beat(frame)
@@ -91,9 +90,9 @@ class Recogniser:
         self._beat_at, self._frames_since_beat = frame.captured_at, 0
 
 
-def lit_by(lamp: Lamp, frame: Frame, reflection: float) -> Frame:
+def lit_by(lamp: LampHistory, frame: Frame, reflection: float) -> Frame:
     """A file's frame as it would look if the simulated lamp shone on a real scene."""
-    if not reflection or not lamp.lit_at(np.array([frame.captured_at]))[0]:
+    if not reflection or not lamp.lit_at(frame.captured_at):
         return frame
     image = cv2.convertScaleAbs(frame.image, alpha=1 + reflection)
     return Frame(np.asarray(image, np.uint8), frame.captured_at)

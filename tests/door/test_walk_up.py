@@ -1,14 +1,12 @@
 import time
 from datetime import date
-from itertools import pairwise
 
-import msgspec
 import pytest
 
 from kiosk.access.rules import Door
 from kiosk.control import Credential, PanelAnswer
 from kiosk.errors import KioskError
-from kiosk.ipc.messages import Flicker, Guidance, LampSwitched, SourceEnded
+from kiosk.ipc.messages import Guidance, SourceEnded
 from tests.support.door import ADA_CARD, CAROL, SALT, person, rules_with, write_config
 from tests.support.programs import kiosk, wait_for
 
@@ -240,20 +238,6 @@ def test_the_lights_and_the_buzzer_follow_a_walk_up(door):
     door.say(door.verdict("ada"), Guidance("show_hand"))
     wait_for(lambda: len(door.wires.changes("green_light")) == 2)
     wait_for(lambda: door.status().display.signal == "ready")
-
-
-def test_the_lamp_flickers_unevenly_and_the_recogniser_hears_of_each_switch(door):
-    door.say(Flicker(True))
-    wait_for(lambda: len(door.wires.changes("lamp")) >= 8)
-    door.say(Flicker(False), door.verdict(None))
-    door.wait_for_events(1, "denied")
-    changes = door.wires.changes("lamp")
-    heard = door.folder / "heard"
-    wait_for(lambda: heard.read_bytes().count(b"\n") == len(changes))
-    switches = msgspec.json.Decoder(LampSwitched).decode_lines(heard.read_bytes())
-    assert [switch.lit for switch in switches] == [True, False] * (len(changes) // 2)
-    assert all(s.switched_at <= at for s, (_, at) in zip(switches, changes, strict=True))
-    assert len({round(b[1] - a[1], 2) for a, b in pairwise(changes)}) > 2
 
 
 def test_at_the_end_of_a_file_the_door_finishes_its_unlock_and_exits(door):

@@ -1,61 +1,235 @@
-"""How often does the lamp's check pass a live hand, and a recording made under an earlier flicker?
+"""What the lamp costs real walk-ups, and how often a replayed video passes its check.
 
-    python -m benchmarks.liveness.lamp --trials 20000
+    python -m benchmarks.liveness.lamp walk-ups ../shared/hands/fists
+    python -m benchmarks.liveness.lamp replays ../shared/hands/fists --replays 20000
 
-The hand's brightness is simulated: drift, noise, a jump at the bend, and a camera that lags.
+The hands are real. The lamp, the room's light and the camera are `benchmarks.camera_model`.
 """
 
 import argparse
+import math
+import tempfile
+from collections.abc import Iterator
+from copy import replace
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from random import Random
 
 import numpy as np
 
-from kiosk.attempt.flicker import Lamp, ReflectionMeter
-from kiosk.door.signals import LAMP_LEVEL_SECONDS
-from kiosk.ipc.messages import LampSwitched
+from benchmarks.camera_model import Conditions, ModelCamera
+from benchmarks.liveness.films import Film, walk_up
+from benchmarks.liveness.takes import Take, read_takes
+from benchmarks.liveness.trial import enrol, verdicts
+from kiosk.attempt.attempt import Enrolled
+from kiosk.attempt.pipeline import FramePipeline
+from kiosk.camera.frame import Frame, Points
+from kiosk.ipc.messages import Flicker, FromRecogniser, NightLight
+from kiosk.lamp.evidence import Array, weigh
+from kiosk.lamp.history import LampHistory
+from kiosk.lamp.meter import NEEDED_BITS
+from kiosk.lamp.palm import change, palm_cells
+from kiosk.lamp.pattern import TICK_SECONDS, Pattern
+from kiosk.recogniser.lighting import Lighting
+from kiosk.vision.finder import HandFinder
 
-GESTURE_SECONDS = 1.5
-LONGEST_SECONDS = 6.0
-EXPOSURE_SECONDS = 0.016
-NOISE = 0.006
+RATES_AND_MAINS = list(product((15, 25, 30), (50, 60)))
+EMPTY_SECONDS = 1.5  # before the hand comes, in which the exposure settles on the room
+WORK_SECONDS = 0.02  # from a frame's arrival until the door hears what it showed
+HOLD_ON_SECONDS = 2.0  # for which a person keeps the hand up if the door has not answered
 
 
-def random_lamp(rng: np.random.Generator) -> Lamp:
-    lamp = Lamp()
-    for number, switched_at in enumerate(rng.uniform(*LAMP_LEVEL_SECONDS, 48).cumsum()):
-        lamp.record(LampSwitched(number % 2 == 0, switched_at - LAMP_LEVEL_SECONDS[0]))
-    return lamp
+class ModelLamp:
+    """The door's lamp on a film's clock."""
+
+    def __init__(self, seed: int) -> None:
+        self.history = LampHistory()
+        self._pattern = Pattern(Random(seed))
+        self._next_tick_at = -math.inf
+        self._flickers = self._rests_lit = False
+
+    def hear(self, message: FromRecogniser, now: float) -> None:
+        self.run_until(now)
+        self._next_tick_at = max(self._next_tick_at, now)
+        match message:
+            case Flicker(wanted):
+                self._flickers = wanted
+            case NightLight(lit):
+                self._rests_lit = lit
+
+    def run_until(self, now: float) -> None:
+        pattern = self._pattern
+        while (at := self._next_tick_at) <= now and (
+            self._flickers or pattern.lit != self._rests_lit
+        ):
+            tick = pattern.flicker(at) if self._flickers else pattern.rest(at, self._rests_lit)
+            self.history.record(tick)
+            self._next_tick_at += TICK_SECONDS
 
 
-def show_hand(
-    rng: np.random.Generator, rate: float, rise: float, replay: bool
-) -> tuple[bool, float]:
-    """Whether the reflection was seen, and how many seconds that took."""
-    lamp = random_lamp(rng)
-    shining = random_lamp(rng) if replay else lamp
-    times = np.arange(0, LONGEST_SECONDS, 1 / rate)
-    exposed = times[:, None] - rng.uniform(0, 0.07) - np.linspace(0, EXPOSURE_SECONDS, 4)
-    levels = 120 * (1 + rise * shining.lit_at(exposed).mean(axis=1))
-    levels *= np.exp(rng.normal(0, NOISE, len(times)) + 0.05 * np.sin(2 * times))
-    levels[(times > 0.7) & (times < 1.2)] *= 0.85
-    meter = ReflectionMeter(lamp)
-    for now, level in zip(times, levels, strict=True):
-        meter.add(now, np.log(level))
-        if now >= GESTURE_SECONDS and meter.has_seen_enough:
-            return meter.measure().is_seen, now
-    return False, LONGEST_SECONDS
+def flickering(seed: int, seconds: float, start: float = 0.0) -> LampHistory:
+    lamp = ModelLamp(seed)
+    lamp.hear(Flicker(True), start)
+    lamp.run_until(seconds)
+    return lamp.history
+
+
+@dataclass(frozen=True)
+class Showing:
+    messages: list[FromRecogniser]
+    frames: list[Frame]  # those that the recogniser took
+    lamp: LampHistory
+
+
+def show(
+    film: Film,
+    room: np.ndarray,
+    conditions: Conditions,
+    finder: HandFinder,
+    enrolled: Enrolled,
+    seed: int,
+    has_lamp: bool = True,
+    shining: LampHistory | None = None,
+) -> Showing:
+    """One walk-up at a door that has just started, up to its first verdict.
+
+    With `shining`, the film was made under that flicker, and the door's lamp does not reach it.
+    """
+    lamp, rate = ModelLamp(seed), conditions.frames_per_second
+    wired = lamp.history if has_lamp else None
+    camera = ModelCamera(conditions, shining or lamp.history, np.random.default_rng(seed))
+    pipeline, lighting = FramePipeline(finder, lamp=wired), Lighting(wired)
+    showing, due_at = Showing([], [], lamp.history), -math.inf
+    for now in np.arange(-EMPTY_SECONDS, film.seconds + HOLD_ON_SECONDS, 1 / rate).tolist():
+        if now < due_at:
+            continue
+        lamp.run_until(now)
+        back = abs((now - film.seconds + 0.3) % 0.6 - 0.3)  # the end is played to and fro
+        scene = room if now < 0 else film.scene(now if now < film.seconds else film.seconds - back)
+        frame = camera.film(scene, now)
+        showing.frames.append(frame)
+        messages = [*pipeline.step(frame, enrolled), *lighting.step(camera, frame, pipeline)]
+        for message in messages:
+            lamp.hear(message, max(now, frame.captured_at) + WORK_SECONDS)
+        showing.messages.extend(messages)
+        if verdicts(messages):
+            return showing
+        due_at = now + pipeline.gap_seconds - 0.5 / rate
+    showing.messages.extend(pipeline.end_attempt(now))
+    return showing
+
+
+def some_camera(rate: float, mains: float, rng: np.random.Generator) -> Conditions:
+    return Conditions(
+        rate,
+        mains,
+        shutter_seconds=rng.uniform(0.002, 0.01),
+        readout_seconds=rng.uniform(0.015, 0.03),
+        delay_seconds=rng.uniform(0, 0.08),
+    )
+
+
+def admitted_at(showing: Showing, person: str) -> float:
+    first = next(iter(verdicts(showing.messages)), None)
+    return first.captured_at if first and first.person_id == person else math.nan
+
+
+def enrol_each(takes: list[Take], finder: HandFinder, folder: Path) -> Iterator[Enrolled]:
+    """For each take, a gallery of its own open frames and of one other person's."""
+    for take in takes:
+        other = next(each for each in takes if each.person != take.person)
+        stills = {
+            each.person: [each.images[n] for n in np.linspace(0, each.last_open, 4).astype(int)]
+            for each in (take, other)
+        }
+        (place := folder / take.name).mkdir()
+        yield enrol(place, finder, stills)
+
+
+def measure_walk_ups(
+    takes: list[Take], finder: HandFinder, seed: int, room: float = 1.0, lamp: float = 0.5
+) -> None:
+    """Each walk-up is filmed twice by one camera: at a door with no lamp, and at one with it."""
+    rng = np.random.default_rng(seed)
+    times = np.zeros((len(RATES_AND_MAINS), len(takes), 2))
+    with tempfile.TemporaryDirectory() as folder:
+        for number, enrolled in enumerate(enrol_each(takes, finder, Path(folder))):
+            take = takes[number]
+            for row, (rate, mains) in enumerate(RATES_AND_MAINS):
+                conditions = replace(some_camera(rate, mains, rng), room=room, lamp=lamp)
+                run = (walk_up(take), take.room, conditions, finder, enrolled, rng.integers(2**31))
+                for has_lamp in (False, True):
+                    showing = show(*run[:-1], int(run[-1]), has_lamp)
+                    times[row, number, int(has_lamp)] = admitted_at(showing, take.person)
+                    if math.isnan(times[row, number, int(has_lamp)]):
+                        why = [(v.reason, v.detail) for v in verdicts(showing.messages)]
+                        print(take.name, rate, mains, "lamp" if has_lamp else "no lamp", *why)
+    for name, rows in [*zip(RATES_AND_MAINS, times, strict=True), ("all", times.reshape(-1, 2))]:
+        without, with_lamp = np.isfinite(rows).sum(axis=0)
+        added = rows[:, 1] - rows[:, 0]
+        print(
+            f"{name}: of {len(rows)}, {without} admitted with no lamp, "
+            f"in {np.nanmedian(rows[:, 0]):.2f} s, and {with_lamp} with it, which adds "
+            f"{np.nanmean(added):.2f} s (median {np.nanmedian(added):.2f}, "
+            f"90th percentile {np.nanpercentile(added, 90):.2f})"
+        )
+
+
+def brightness_trace(
+    scenes: list[tuple[np.ndarray, Points]], conditions: Conditions, lamp: LampHistory, seed: int
+) -> tuple[Array, Array]:
+    """The times and levels that the meter would take from these scenes, one to a frame."""
+    camera = ModelCamera(conditions, lamp, np.random.default_rng(seed))
+    times, cells = [], []
+    for number, (scene, outline) in enumerate(scenes):
+        frame = camera.film(scene, number / conditions.frames_per_second)
+        camera.expose_for(frame, outline, hold=True)
+        times.append(frame.captured_at)
+        cells.append(palm_cells(frame.image, outline))
+    return np.array(times), np.cumsum([0.0, *map(change, cells, cells[1:])])
+
+
+def ever_passes(lamp: LampHistory, times: Array, levels: Array) -> bool:
+    """At any moment, which is more than the door allows: it asks only after the gesture."""
+    return bool(weigh(lamp.since(-0.2), times, levels).bits.max() >= NEEDED_BITS)
+
+
+def measure_replays(takes: list[Take], replays: int, seed: int) -> None:
+    """A replay begins as the door's flicker does, give or take a tick, which is its best chance."""
+    rng, seconds = np.random.default_rng(seed), 2.5
+    for name, strength in (("under an earlier flicker", 0.5), ("with no lamp", 0.0)):
+        passed = tried = 0
+        for number, (take, (rate, mains)) in enumerate(product(takes, RATES_AND_MAINS)):
+            shown = np.arange(0, seconds, 1 / rate) * take.rate
+            places = np.abs((shown + take.fist) % (2 * take.fist) - take.fist).astype(int)
+            scenes = [(take.images[n][::2, ::2], take.hands[n].outline / 2) for n in places]
+            conditions = replace(some_camera(rate, mains, rng), lamp=strength)
+            earlier = flickering(int(rng.integers(2**62)), seconds)
+            trace = brightness_trace(scenes, conditions, earlier, number)
+            for _ in range(math.ceil(replays / len(takes) / len(RATES_AND_MAINS))):
+                start = rng.uniform(-TICK_SECONDS, TICK_SECONDS)
+                passed += ever_passes(flickering(int(rng.integers(2**62)), seconds, start), *trace)
+                tried += 1
+        print(f"filmed {name}: {passed} of {tried} replays pass", flush=True)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=20_000)
-    trials, rng = parser.parse_args().trials, np.random.default_rng(0)
-    for rate in (10, 30):
-        for rise in (0.05, 0.1, 0.2):
-            live = np.array([show_hand(rng, rate, rise, replay=False) for _ in range(trials // 20)])
-            seen, seconds = live.mean(axis=0)
-            print(f"{rate} frames/s, lamp adds {rise:.0%}: {seen:.1%} pass, in {seconds:.1f} s")
-        passed = sum(show_hand(rng, rate, 0.2, replay=True)[0] for _ in range(trials))
-        print(f"{rate} frames/s, replayed: {passed} of {trials} pass")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("what", choices=["walk-ups", "replays"])
+    parser.add_argument("takes", type=Path)
+    parser.add_argument("--replays", type=int, default=20_000)
+    parser.add_argument("--room", type=float, default=1.0, help="its light, where 1 is usual")
+    parser.add_argument("--lamp", type=float, default=0.5, help="its light, in the same unit")
+    parser.add_argument("--seed", type=int, default=0)
+    args, finder = parser.parse_args(), HandFinder()
+    takes = read_takes(args.takes, finder)
+    if args.what == "replays":
+        measure_replays(takes, args.replays, args.seed)
+    else:
+        measure_walk_ups(takes, finder, args.seed, args.room, args.lamp)
 
 
 if __name__ == "__main__":

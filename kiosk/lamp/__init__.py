@@ -1,0 +1,1 @@
+"""The lamp that stops a replayed video: its random pattern, and the check of its reflection."""

@@ -129,7 +129,7 @@ class Supervisor:
         finally:
             self.process = self.heartbeat = None
             self.hint = "show_hand"
-            self._lamp.set_flicker(False)
+            self._lamp.switch_off()
             self._reporter.changed.set()
             await self._worker.run(_end, process)
 
@@ -158,6 +158,8 @@ class Supervisor:
                     self._on_attempt()
             case messages.Flicker(wanted):
                 self._lamp.set_flicker(wanted)
+            case messages.NightLight(lit):
+                self._lamp.set_night_light(lit)
             case messages.Trouble(part, cause) if cause or part != "camera":
                 self._reporter.set_fault(part, cause, seen_by="recogniser")
         self._reporter.changed.set()

@@ -32,6 +32,7 @@ RIPPLE_HERTZ = np.array([100.0, 120.0])
 # Light is in natural logarithms. Each spread, noise and drift is a standard deviation.
 # The rise, its spread and its chance: for a lit room, and for a dark one.
 RISES = np.array([(0.4, 0.15, 0.8), (1.5, 1.0, 0.2)])
+LEAST_EXPECTED_RISE = 0.15  # a filter that came to expect none could never learn again
 RIPPLE_SPREAD = 0.1
 NOISE = 0.015
 # In one tick. The ripple's phase drifts as the palm moves among its bands.
@@ -120,7 +121,7 @@ class _Filters:
 
         The filters then learn from the tick's true level.
         """
-        rise = self._state[:, RISE]
+        rise = self._state[:, RISE] = np.maximum(self._state[:, RISE], LEAST_EXPECTED_RISE)
         self._drift[:, RISE] = RISE_DRIFT_SHARE * rise
         self._covariance += self._drift[:, None] ** 2 * self._identity
 

@@ -15,9 +15,8 @@ ODDS_AGAINST_REPLAY = 2000
 NEEDED_BITS = math.log2(ODDS_AGAINST_REPLAY)
 # A screen reflects a little of the lamp too, and must not pass for skin.
 LEAST_RISE = 0.08
-# When a hand that has not passed is refused.
-HOPELESS_BITS = -20.0
-LONGEST_SECONDS = 8.0
+# A hand that has not passed is refused after so long: with no evidence, and with too little.
+HOPELESS_SECONDS, LONGEST_SECONDS = 3.5, 8.0
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,9 @@ class ReflectionMeter:
     def has_seen_enough(self) -> bool:
         """Whether the hand has passed, or there is no use in waiting longer."""
         seen = self.measure()
-        return seen.is_seen or seen.bits <= HOPELESS_BITS or seen.seconds >= LONGEST_SECONDS
+        return seen.is_seen or seen.seconds >= (
+            LONGEST_SECONDS if seen.bits > 0 else HOPELESS_SECONDS
+        )
 
     def measure(self) -> Reflection:
         if len(self._times) < 2:

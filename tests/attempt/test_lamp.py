@@ -42,7 +42,7 @@ def test_a_video_made_under_an_earlier_flicker_is_refused_and_the_lamp_reported(
 
 
 def test_in_a_dark_corridor_the_lamp_stays_lit_and_the_hand_is_seen_by_it(at_door):
-    assert at_door(room=0.0005, has_lamp=False) == ([], [])
-    [verdict], messages = at_door(room=0.0005)
+    assert not any(each.person_id for each in at_door(room=0.00005, has_lamp=False)[0])
+    [verdict], messages = at_door(room=0.00005)
     assert verdict.person_id == "ada"
     assert messages[0] == NightLight(True)

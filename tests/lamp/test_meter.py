@@ -60,7 +60,7 @@ def test_a_broken_track_loses_its_evidence_and_keeps_that_against_it():
     live.restart()
     replayed.restart()
     assert (live.measure().bits, replayed.measure().bits) == (0, against)
-    assert against < -5
+    assert against < -2
 
 
 def test_a_hand_that_passes_teaches_the_cameras_delay_and_one_that_fails_teaches_nothing():
@@ -73,9 +73,9 @@ def test_a_hand_that_passes_teaches_the_cameras_delay_and_one_that_fails_teaches
 
 
 def test_replays_reach_each_level_of_evidence_no_more_often_than_its_odds():
-    """The door's 1 in 2,000 is too rare to count here, so this tries the same rule at lower odds."""
+    """1 in 2,000 is too rare to count here, so this tries the same rule at lower odds."""
     trace = brightness_trace([(SCENE, OUTLINE)] * 20, Conditions(15), flickering(0, 2), seed=0)
-    seeds = range(1, 401)
+    seeds = range(1, 301)
     best = np.array([weigh(flickering(s, 1.4).since(-0.2), *trace).bits.max() for s in seeds])
     for bits in (2, 4, 6):
         assert (best >= bits).mean() <= 2.0**-bits

@@ -51,7 +51,7 @@ def test_with_a_lamp_a_live_hand_is_admitted_and_a_replay_of_it_is_not(tmp_path)
     shining = {"simulated_reflection": 0.2}
     assert story(run_door(tmp_path / "a", site, video, board=lamp, recognition=shining)) == OPENED
     events = run_door(tmp_path / "b", site, video, board=lamp)
-    assert story(events) == REFUSED
+    assert story(events) == [("denied", "Ada")]
     said = {(event["kind"], event["reason"]) for event in events}
     assert {("denied", reasons.NO_REFLECTION), ("fault", "lamp")} <= said
 

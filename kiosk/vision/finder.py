@@ -1,5 +1,6 @@
 """Find a hand with MediaPipe's palm detector and landmark network, run by LiteRT."""
 
+import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,6 +24,9 @@ DIMMEST_WHITE = 48
 LIKELY_PALM_LOGIT = 0.0
 # A still has no next frame, so it tries doubtful palms too. The landmark network weeds them out.
 DOUBTFUL_PALM_LOGIT = -3.0
+# Adults' hands differ in size by up to a third, so only a hand this much larger is surely nearer.
+CLEARLY_NEARER = 1.4
+SMALL_PALM = 0.22  # of the frame's short side, which leaves room for a much nearer hand
 # The landmarks that bending the fingers moves least. MediaPipe tracks with the same ones.
 STEADY_POINTS = [0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18]
 
@@ -39,6 +43,10 @@ class Window:
         """The (2, 3) map to the frame from an upright picture of this window."""
         axes = np.array([[-self.up[1], -self.up[0]], [self.up[0], -self.up[1]]]) * self.side / side
         return np.column_stack([axes, self.centre - axes.sum(axis=1) * side / 2]).astype(np.float32)
+
+    def is_like(self, other: "Window") -> bool:
+        smaller, larger = sorted((self.side, other.side))
+        return larger < 1.5 * smaller and math.dist(self.centre, other.centre) < 0.15 * smaller
 
 
 def unit(vector: Floats) -> Floats:
@@ -161,6 +169,34 @@ class HandFinder:
         return None
 
     def find(self, frame: Image) -> Hand | None:
-        """The surest hand of a still picture."""
-        last_resorts = [whole_frame(frame, up) for up in (UPRIGHT, (0, 1), (-1, 0), (1, 0))]
-        return self.search(frame, self.detect(frame, DOUBTFUL_PALM_LOGIT) + last_resorts)
+        """The nearest hand of a still picture."""
+        return next(iter(self.find_all(frame)), None)
+
+    def find_all(self, frame: Image, followed: Hand | None = None) -> list[Hand]:
+        """The hands of a still picture, the nearest first. `followed` is one found already."""
+        hands = [followed] if followed else []
+
+        def add_from(windows: list[Window]) -> None:
+            hand = self.search(frame, windows)
+            if hand and not any(_share_a_palm(hand, known) for known in hands):
+                hands.append(hand)
+
+        for window in self.detect(frame, DOUBTFUL_PALM_LOGIT):
+            if not any(window.is_like(window_around(known)) for known in hands):
+                add_from([window])
+        if not hands:
+            add_from([whole_frame(frame, up) for up in (UPRIGHT, (0, 1), (-1, 0), (1, 0))])
+        elif max(hand.length_pixels for hand in hands) < SMALL_PALM * min(frame.shape[:2]):
+            add_from([whole_frame(frame)])  # the detector may have missed a nearer one
+        return sorted(hands, key=lambda hand: -hand.length_pixels)
+
+
+def nearest_is_in_doubt(hands: list[Hand]) -> bool:
+    """For hands as `find_all` gives them."""
+    return len(hands) > 1 and hands[0].length_pixels < CLEARLY_NEARER * hands[1].length_pixels
+
+
+def _share_a_palm(one: Hand, other: Hand) -> bool:
+    """Whether these are two readings of one hand. Two hands' knuckles are further apart."""
+    apart = math.dist(one.outline[MIDDLE[0]], other.outline[MIDDLE[0]])
+    return apart < 0.5 * max(one.length_pixels, other.length_pixels)

@@ -1,12 +1,13 @@
 import os
 import shutil
+import subprocess
 
 import pytest
 
 from kiosk.errors import KioskError
 from kiosk_admin.enrolment.folders import MAX_FILES_PER_PERSON, applicants_in
-from kiosk_admin.enrolment.workers import on_every_core
 from kiosk_admin.site.people import list_people
+from kiosk_admin.workers import on_every_core
 from tests.support.programs import admin, json_lines
 from tests.support.site import STRANGER, still
 
@@ -53,6 +54,14 @@ def test_a_folder_as_it_comes_is_enrolled_and_each_bad_file_is_named(site, tmp_p
     ]
     assert answers[0]["file"] == str(still(4))
     assert answers[0]["score"] > answers[2]["score"] and answers[0]["ms"] > 0
+
+
+def test_a_name_like_a_known_one_enrols_nobody_until_it_is_confirmed(site):
+    enroll = ["enroll", "--consent", "form", "Cléo", still(4, 0)]
+    refused = admin(site.folder, *enroll, stdin=subprocess.DEVNULL, exit_code=1)
+    assert "another spelling of 'Cleo'" in refused.stderr
+    assert len(list_people(site)) == 3
+    assert "Cléo is a new person" in admin(site.folder, *enroll, "--different-person").stdout
 
 
 @pytest.mark.parametrize(

@@ -13,12 +13,14 @@ from kiosk_admin.enrolment.folders import Applicant
 from kiosk_admin.enrolment.identify import Identifier
 from kiosk_admin.enrolment.reading import read_files
 from kiosk_admin.site.hands import hands_of
-from kiosk_admin.site.people import find_person, update_person
+from kiosk_admin.site.people import add_person, find_person, update_person
 from kiosk_admin.site.removal import erase_person, revoke_person, withdraw_consent
 from kiosk_admin.site.store import create_site, open_site
 from tests.support.site import SEEDS, STRANGER, still, walk_up
 
 SIGNED = Terms("signed")
+ANOTHER_HAND = Terms("signed", add_hand=True)
+FOLDER = Terms("signed", from_folder=True)
 
 
 def enrol(site, terms=SIGNED, **files):
@@ -70,7 +72,7 @@ def test_the_same_files_again_add_nothing(site):
 
 
 def test_a_hand_is_added_replaced_alone_or_replaced_with_all_others(site):
-    enrol(site, Ada=[still(4, 0)])
+    enrol(site, ANOTHER_HAND, Ada=[still(4, 0)])
     assert admitted(site, 1, 4) == ["Ada", "Ada"]
     first = find_person(site, "Ada").hand_ids[0]
     enrol(site, Terms("signed", replace_hands=[first]), Ada=[still(5, 0)])
@@ -93,7 +95,7 @@ def test_another_persons_hand_cannot_be_named_for_replacement(site):
 def test_a_hand_of_another_name_is_refused_even_in_a_mirror(site, tmp_path):
     mirrored = save(tmp_path / "a.jpg", draw_hand(SEEDS["Ben"], Pose(left=True)))
     refusals = enrol(site, Dev=[mirrored, still(4, 0)], Eve=[still(SEEDS["Ada"])])
-    assert refusals == {
+    assert {source: reason.split(";")[0] for source, reason in refusals.items()} == {
         str(mirrored): "this hand is already enrolled as Ben",
         str(still(1)): "this hand is already enrolled as Ada",
     }
@@ -101,13 +103,48 @@ def test_a_hand_of_another_name_is_refused_even_in_a_mirror(site, tmp_path):
     assert find_person(site, "Eve") is None
 
 
-def test_of_two_new_names_for_one_hand_the_first_is_kept(site):
+def test_a_new_hand_under_two_names_goes_to_neither(site):
     crowd = {f"P{seed}": [still(seed, 0)] for seed in range(4, 16)}
-    refusals = enrol(site, **crowd, Twin=[still(5, 1)])
-    assert refusals == {
-        str(still(5, 1)): f"this hand is already enrolled as P5, from {still(5, 0)}"
-    }
-    assert admitted(site, 5, 15) == ["P5", "P15"]
+    refusals = enrol(site, **crowd, Ann=[still(16, 0), still(5, 1)])
+    assert refusals.keys() == {str(still(5, 0)), str(still(5, 1))}
+    assert f"also given for P5, in {still(5, 0)}" in refusals[str(still(5, 1))]
+    assert admitted(site, 5, 15, 16) == [None, "P15", "Ann"]
+
+
+def test_a_hand_that_matches_none_of_a_known_persons_needs_a_yes(site):
+    before = find_person(site, "Ada")
+    refusals = enrol(site, Terms("a namesake's form"), ada=[still(4, 0)])
+    assert "--add-hand" in refusals[str(still(4, 0))]
+    assert find_person(site, "Ada") == before
+    assert list(enrol(site, Ada=[still(1, 3), still(4, 0)])) == [str(still(4, 0))]
+    assert admitted(site, 4) == [None]
+    enrol_files(site, [Applicant("Ada", [still(4, 0)])], SIGNED, confirm=lambda question: True)
+    assert admitted(site, 4) == ["Ada"]
+
+
+def test_the_first_hand_of_someone_who_was_added_needs_no_yes(site):
+    add_person(site, "Dev")
+    assert enrol(site, Dev=[still(4, 0)]) == {}
+
+
+def test_a_folder_makes_no_second_person_of_another_spelling(site):
+    add_person(site, "Tom Kowalski")
+    folder = {"Kowalski, Tom": [still(4, 0)], "Zoë": [still(5, 0)], "Zoe": [still(6, 0)]}
+    refusals = enrol(site, FOLDER, **folder)
+    assert "another spelling of 'Tom Kowalski'" in refusals[str(still(4, 0))]
+    assert admitted(site, 4, 5, 6) == [None, "Zoë", None]
+
+
+@pytest.mark.parametrize(("name", "erased"), [("Ada", False), ("Adá", False), ("Ada", True)])
+def test_a_folder_passes_over_someone_revoked_whose_hand_was_replaced(site, name, erased):
+    enrol(site, Terms("signed", replace_all=True), Ada=[still(4, 0)])
+    ada = find_person(site, "Ada")
+    revoke_person(site, ada)
+    if erased:
+        erase_person(site, ada.id)
+    assert "was revoked" in enrol(site, FOLDER, **{name: [still(1, 0)]})[str(still(1, 0))]
+    enrol(site, FOLDER, **{name: [still(1, 0)]}, Ann=[still(1, 1)])
+    assert admitted(site, 1) == [None]
 
 
 def test_two_enrolments_at_once_cannot_give_one_hand_two_names(site):
@@ -143,8 +180,8 @@ def test_adding_a_hand_keeps_the_end_of_consent_and_ended_consent_needs_a_new_on
     later = site.today() + timedelta(days=9)
     update_person(site, find_person(site, "Ada").id, consent_until=date(2001, 1, 1))
     assert "--consent-until" in enrol(site, Ada=[still(4, 0)])[str(still(4, 0))]
-    assert enrol(site, Terms("renewed", later), Ada=[still(4, 0)]) == {}
-    assert enrol(site, Ada=[still(5, 0)]) == {}
+    assert enrol(site, Terms("renewed", later, add_hand=True), Ada=[still(4, 0)]) == {}
+    assert enrol(site, ANOTHER_HAND, Ada=[still(5, 0)]) == {}
     assert find_person(site, "Ada").consent_until == later
 
 
@@ -207,7 +244,7 @@ def test_an_old_folder_run_again_brings_back_no_erased_hand(site, forget):
     folder = {name: [still(seed, 0)] for name, seed in SEEDS.items()}
     forget(site, find_person(site, "Ben").id)
     for _ in range(2):
-        refused = enrol(site, **folder)
+        refused = enrol(site, FOLDER, **folder)
         assert list(refused) == [str(still(2, 0))]
         assert "may be someone who was erased" in refused[str(still(2, 0))]
     assert admitted(site, 1, 2, 3) == ["Ada", None, "Cleo"]
@@ -217,7 +254,7 @@ def test_an_old_folder_run_again_brings_back_no_erased_hand(site, forget):
 
 def test_a_folder_from_after_the_last_erasure_may_grow_and_be_run_again(site):
     erase_person(site, find_person(site, "Ben").id)
-    folder = {"Ada": [still(1, 5)], "Dev": [still(4, 0)]}
-    assert enrol(site, **folder) == {}
-    assert enrol(site, Dev=folder["Dev"], Eve=[still(5, 0)]) == {}
+    folder = {"Dev": [still(4, 0)]}
+    assert enrol(site, FOLDER, **folder) == {}
+    assert enrol(site, FOLDER, Dev=folder["Dev"], Eve=[still(5, 0)]) == {}
     assert admitted(site, 4, 5) == ["Dev", "Eve"]

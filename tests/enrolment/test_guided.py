@@ -10,8 +10,9 @@ from kiosk.errors import KioskError
 from kiosk_admin.demo.synthetic import Pose, draw_hand, draw_room, write_video
 from kiosk_admin.doors.registry import add_door
 from kiosk_admin.enrolment import guided
-from kiosk_admin.enrolment.enrol import Terms, enrol_at_camera
+from kiosk_admin.enrolment.enrol import Terms
 from kiosk_admin.enrolment.identify import Identifier
+from kiosk_admin.operations.enrolment import enrol_from_frames
 from kiosk_admin.site.people import find_person
 from tests.support.programs import admin, wait_for
 from tests.support.servers import background, sshd
@@ -27,7 +28,7 @@ def attend(site, act):
             seed, pose = act("\n".join(said))
             yield Frame(draw_hand(seed, pose, draw_room((640, 480))), seconds)
 
-    enrol_at_camera(site, "Dev", "camera 0", frames(), Terms("asked"), said.append)
+    enrol_from_frames(site, "Dev", "camera 0", frames(), Terms("asked"), said.append)
     return "\n".join(said)
 
 

@@ -106,6 +106,27 @@ def test_a_cut_off_file_is_refused(tmp_path, suffix, kept):
     assert "damaged" in reason_for(path)
 
 
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_that_lacks_only_its_end_marker_is_whole(tmp_path, progressive):
+    PICTURE.save(path := tmp_path / "a.jpg", progressive=progressive)
+    os.truncate(path, path.stat().st_size - 2)
+    assert_reads_as(path, FRAME)
+
+
+def test_a_jpeg_whose_second_half_is_zeros_is_refused(tmp_path):
+    PICTURE.save(path := tmp_path / "a.jpg")
+    size = path.stat().st_size
+    os.truncate(path, size // 2)
+    os.truncate(path, size)
+    assert "damaged" in reason_for(path)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".webp"])
+def test_unreadable_exif_is_no_damage(tmp_path, suffix):
+    PICTURE.save(tmp_path / f"a{suffix}", exif=b"Exif\0\0nonsense")
+    assert_reads_as(tmp_path / f"a{suffix}", FRAME)
+
+
 def test_an_empty_or_missing_file_and_a_folder_are_each_named(tmp_path):
     (tmp_path / "empty.jpg").touch()
     reasons = [reason_for(tmp_path / name) for name in ("empty.jpg", "gone.jpg", ".")]

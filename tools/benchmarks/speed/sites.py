@@ -11,10 +11,10 @@ from kiosk_admin.demo.synthetic import write_stills
 from kiosk_admin.enrolment.enrol import Terms, enrol_files
 from kiosk_admin.enrolment.folders import Applicant
 from kiosk_admin.enrolment.gallery import site_matcher
-from kiosk_admin.enrolment.workers import on_every_core
 from kiosk_admin.site.hands import add_hand, add_picture
 from kiosk_admin.site.people import add_person, record_consent
 from kiosk_admin.site.store import Site, create_site, open_site
+from kiosk_admin.workers import on_every_core
 
 WALKER_SEEDS = (1, 2, 3, 4)
 REAL_WALKER = REAL_HANDS / "videos" / "palm-then-back-bending-fingers.mp4"

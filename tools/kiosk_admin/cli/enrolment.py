@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kiosk.command_line import print_json, printable
-from kiosk_admin.cli.site_access import Json, opened, say
+from kiosk_admin.cli.people import DifferentPerson, asking_about_name, describe_newcomer
+from kiosk_admin.cli.site_access import Json, ask, opened, say
 
 if TYPE_CHECKING:
     from kiosk_admin.enrolment.enrol import Outcome
-    from kiosk_admin.site.store import Site
 
 app = typer.Typer()
 
@@ -39,10 +39,14 @@ def enroll(
     replace_hand: Annotated[
         list[int] | None, typer.Option(metavar="ID", help="Drop this hand; `show` gives its id.")
     ] = None,
+    add_hand: Annotated[
+        bool, typer.Option("--add-hand", help="Accept a hand that matches none of the person's.")
+    ] = False,
+    different_person: DifferentPerson = False,
 ) -> None:
     """Enrol a person's hands from pictures, videos or a camera.
 
-    A known name gets the hands added. It exits 1 if it refused any file, and keeps the rest.
+    It exits 1 if it refused any file, and keeps the rest.
 
     Example: kiosk-admin enroll --consent "form signed 3 May" "Ada Byron" left.jpg right.mp4
     """
@@ -50,47 +54,47 @@ def enroll(
         context.fail("give one of NAME FILE..., --folder, NAME --camera, or NAME --door")
     if (name is None) == (folder is None):
         context.fail("give NAME, except with --folder, which takes the names of its subfolders")
-    if folder and replace_hand:
-        context.fail("--replace-hand needs NAME, and not --folder")
+    if folder and (replace_hand or different_person):
+        context.fail("--replace-hand and --different-person need NAME, and not --folder")
     if not consent.strip():
         context.fail("--consent must say how consent was given")
 
     from kiosk.times import parse_date
-    from kiosk_admin.enrolment.enrol import Terms, enrol_at_camera, enrol_files
-    from kiosk_admin.enrolment.folders import applicant_with, applicants_in
-    from kiosk_admin.enrolment.progress import with_progress
+    from kiosk_admin.enrolment.enrol import Terms
+    from kiosk_admin.operations import enrolment
+    from kiosk_admin.progress import with_progress
 
     with opened(context) as site:
         until = None if consent_until is None else parse_date(consent_until, site.today())
-        terms = Terms(consent, until, replace, replace_hand or ())
-        if folder:
-            applicants, strays = applicants_in(folder)
-            outcome = enrol_files(site, applicants, terms, with_progress)
-            outcome.refusals += strays
-        elif files:
-            outcome = enrol_files(site, [applicant_with(name or "", files)], terms, with_progress)
-        else:
-            from kiosk_admin.doors.registry import find_door
-            from kiosk_admin.enrolment.cameras import door_frames, local_frames
 
-            frames = local_frames(camera) if camera else door_frames(find_door(site, door or ""))
-            source = f"camera {camera}" if camera else f"door {door}"
-            outcome = enrol_at_camera(site, name or "", source, frames, terms, typer.echo)
-        _report(site, outcome)
+        def enrol(sure_of_name: bool) -> "Outcome":
+            terms = Terms(consent, until, replace, replace_hand or (), add_hand, sure_of_name)
+            if folder:
+                return enrolment.enrol_folder(site, folder, terms, with_progress, ask)
+            assert name is not None
+            if files:
+                return enrolment.enrol_person(site, name, files, terms, with_progress, ask)
+            if camera:
+                return enrolment.enrol_at_webcam(site, name, camera, terms, say, ask)
+            return enrolment.enrol_at_door(site, name, door or "", terms, say, ask)
+
+        outcome = asking_about_name(enrol, different_person)
+    _report(outcome)
     raise typer.Exit(bool(outcome.refusals))
 
 
-def _report(site: "Site", outcome: "Outcome") -> None:
-    from kiosk_admin.site.hands import hands_of
-
+def _report(outcome: "Outcome") -> None:
     for person in outcome.enrolled:
         hands = ", ".join(
-            f"{hand.label} ({_count(hand.pictures, 'picture')})"
-            for hand in hands_of(site, person.person_id)
+            f"{hand.label} ({_count(hand.pictures, 'picture')})" for hand in person.hands
         )
         added = f"Added {_count(person.added, 'picture')} to {person.name}, who now has"
         known = added if person.added else f"No new pictures of {person.name}, who has"
         say(f"{f'Enrolled {person.name}:' if person.is_new else known} {hands}")
+        if person.is_new:
+            say(describe_newcomer(person.name, person.may_use))
+        if person.is_new and person.has_revoked_namesake:
+            say(f"An earlier {person.name} was revoked. If this is them, `revoke` again.")
     for refusal in outcome.refusals:
         typer.echo(printable(f"refused {refusal.source}: {refusal.reason}"), err=True)
     if outcome.refusals or len(outcome.enrolled) > 1:

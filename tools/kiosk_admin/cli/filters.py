@@ -29,7 +29,7 @@ def learn_filters(
     import numpy as np
 
     from kiosk.features.bsif import FILTER_BITS, FILTER_SIZES
-    from kiosk_admin.enrolment.progress import with_progress
+    from kiosk_admin.progress import with_progress
     from kiosk_admin.training.filters import learn_banks
 
     shapes = list(product([size] if size else FILTER_SIZES, [bits] if bits else FILTER_BITS))

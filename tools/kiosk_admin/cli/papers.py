@@ -128,11 +128,11 @@ def evaluate(
     if fuse and not crops:
         context.fail("--fuse needs --crops; the fingers of a whole hand are always fused")
 
-    from kiosk_admin.enrolment.progress import with_progress
     from kiosk_admin.evaluation import evaluate as run
     from kiosk_admin.evaluation.datasets import read_dataset
     from kiosk_admin.evaluation.methods import Bsif, Msalbp
     from kiosk_admin.evaluation.text import describe_result
+    from kiosk_admin.progress import with_progress
     from kiosk_admin.training.filters import choose_filters
     from kiosk_admin.training.scorer import bsif_lda, msalbp_fcfnn, msalbp_flfpnn
 
@@ -184,9 +184,9 @@ def experiments(
 
     Example: kiosk-admin experiments hands --only al-nima
     """
-    from kiosk_admin.enrolment.progress import with_progress
     from kiosk_admin.evaluation.experiments import Plan, run_experiments
     from kiosk_admin.evaluation.text import describe_table
+    from kiosk_admin.progress import with_progress
 
     plan = Plan(folder, only or (), crops, enrol, naming, bits, filters)
     for table in run_experiments(plan, with_progress):

@@ -167,7 +167,7 @@ def asking_about_name[Result](act: Callable[[bool], Result], different_person: b
     try:
         return act(different_person)
     except SimilarName as doubt:
-        if not ask(f"{doubt.known} is already here. Is {doubt.name} a different person?"):
+        if not ask(doubt.question):
             raise
     return act(True)
 

@@ -13,10 +13,10 @@ from kiosk.errors import KioskError
 from kiosk.events.record import Event
 from kiosk_admin.demo import synthetic
 from kiosk_admin.demo.door import DemoDoor
-from kiosk_admin.enrolment.cameras import local_frames
-from kiosk_admin.enrolment.enrol import Outcome, Terms, enrol_at_camera, enrol_files
+from kiosk_admin.enrolment.enrol import Outcome, Terms, enrol_files
 from kiosk_admin.enrolment.folders import Applicant
 from kiosk_admin.enrolment.guided import Say
+from kiosk_admin.operations.enrolment import enrol_at_webcam
 from kiosk_admin.site.store import create_site
 
 SEEDS = {"Ada": 1, "Ben": 2, "Cleo": 3}
@@ -65,7 +65,7 @@ def play_synthetic(folder: Path, say: Say, *, browser: bool) -> None:
 def play_camera(folder: Path, camera: str, say: Say, *, browser: bool) -> None:
     say("In the office: enrolling your hand. It is deleted when the demo ends.")
     with create_site(folder / "site") as site:
-        _check_enrolled(enrol_at_camera(site, "you", camera, local_frames(camera), TERMS, say))
+        _check_enrolled(enrol_at_webcam(site, "you", camera, TERMS, say))
         door = DemoDoor(folder, site, camera)
     with _screen(door, say, browser=browser), closing(door.run(CAMERA_SECONDS)) as events:
         say(f"\nYou have {CAMERA_SECONDS} seconds. Show your open hand, make a fist, and open it.")

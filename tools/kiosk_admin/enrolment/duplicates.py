@@ -8,9 +8,9 @@ from kiosk.matching.gallery import Entry
 from kiosk.matching.matcher import Match, Matcher
 from kiosk_admin.enrolment.gallery import fit_scorer, scratch_matcher, site_matcher, stored_scorer
 from kiosk_admin.enrolment.grouping import Group
-from kiosk_admin.enrolment.progress import Track
 from kiosk_admin.enrolment.shots import Shot
 from kiosk_admin.enrolment.templates import pictures_for_doors, pictures_withheld, read_entries
+from kiosk_admin.progress import Track
 from kiosk_admin.site.people import get_person
 from kiosk_admin.site.store import Site
 
@@ -24,44 +24,41 @@ class NewHand:
 
 
 def find_duplicates(site: Site, hands: list[NewHand], track: Track) -> dict[int, str]:
-    """Why hands are refused, by their place in the list. Of two new ones, the first is kept."""
+    """Why hands are refused, by their place in the list.
+
+    An enrolled hand stays with its owner. A new one that comes under two names goes to neither.
+    """
     reasons: dict[int, str] = {}
-    owners: dict[int, str] = {}
-    earlier_twins = defaultdict(set)
+    owners = defaultdict(set)
+    twins = defaultdict(set)
     for place, match in _confirmed_matches(site, hands, track):
         assert match.hand_id is not None and match.person_id is not None
-        if match.hand_id < 0:
-            first, second = sorted((place, ~match.hand_id))
-            if hands[first].name != hands[second].name:
-                earlier_twins[second].add(first)
-        elif match.person_id != hands[place].person_id:
-            owners[place] = match.person_id
-            reasons[place] = _reason(site, match.person_id)
-    for place in sorted(earlier_twins.keys() - reasons.keys()):
+        if match.hand_id >= 0:
+            owners[place].add(match.person_id)
+            if match.person_id != hands[place].person_id:
+                reasons[place] = _already_enrolled(site, match.person_id, match.hand_id)
+        elif hands[place].name != hands[~match.hand_id].name:
+            twins[place].add(~match.hand_id)
+            twins[~match.hand_id].add(place)
+    for place in twins.keys() - reasons.keys():
         # A twin that was refused for being this very person's hand counts for nothing.
-        own = {
-            twin
-            for twin in earlier_twins[place] & owners.keys()
-            if owners[twin] == hands[place].person_id
-        }
-        if not (others := earlier_twins[place] - own):
-            continue
-        first = min(others)
-        reasons[place] = reasons.get(first) or (
-            f"this hand is already enrolled as {hands[first].name}, "
-            f"from {hands[first].shots[0].source}"
-        )
+        rivals = [twin for twin in twins[place] if hands[place].person_id not in owners[twin]]
+        if rivals:
+            rival = hands[min(rivals)]
+            reasons[place] = (
+                f"the same hand is also given for {rival.name}, in {rival.shots[0].source}, so it "
+                "goes to neither; take out the pictures that are under the wrong name, and enrol "
+                "again"
+            )
     return reasons
 
 
-def _reason(site: Site, person_id: str) -> str:
+def _already_enrolled(site: Site, person_id: str, hand_id: int) -> str:
     owner = get_person(site, person_id)
+    enrolled = f"this hand is already enrolled as {owner.name}"
     if owner.status == "revoked":
-        return (
-            f"this hand is already enrolled as {owner.name}, who is revoked; "
-            f"to enrol it again, first erase {owner.id}"
-        )
-    return f"this hand is already enrolled as {owner.name}"
+        return f"{enrolled}, who is revoked; to enrol it again, first erase {owner.id}"
+    return f"{enrolled}; if it is not theirs, first run `remove-hand {owner.id} {hand_id}`"
 
 
 def _confirmed_matches(

@@ -1,46 +1,59 @@
 """Put people's hands into the site: all of one run, or none of it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Generator, Mapping
-from contextlib import closing
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from datetime import date
 
 from filelock import FileLock
 
-from kiosk.camera.frame import Frame
 from kiosk.errors import KioskError
 from kiosk.matching.template import FEATURE_VERSION
+from kiosk_admin.enrolment.doubts import Confirm, maybe_gone, never, similar_names
 from kiosk_admin.enrolment.duplicates import NewHand, find_duplicates
 from kiosk_admin.enrolment.folders import Applicant, Refusal
 from kiosk_admin.enrolment.gallery import update_scorer
 from kiosk_admin.enrolment.grouping import PICTURES_PER_HAND, best_shots, group_shots
-from kiosk_admin.enrolment.guided import Say, coach
-from kiosk_admin.enrolment.old_folders import MAYBE_ERASED, maybe_erased
-from kiosk_admin.enrolment.progress import Track, quietly
 from kiosk_admin.enrolment.reading import read_files
 from kiosk_admin.enrolment.shots import Shot
 from kiosk_admin.enrolment.templates import refresh_templates, templates_by_hand
-from kiosk_admin.site.hands import add_hand, add_picture, remove_hand
+from kiosk_admin.progress import Track, quietly
+from kiosk_admin.site.access.rights import doors_of
+from kiosk_admin.site.barred import is_barred
+from kiosk_admin.site.hands import HandRecord, add_hand, add_picture, hands_of, remove_hand
 from kiosk_admin.site.named import clean_name
 from kiosk_admin.site.people import (
     PersonRecord,
     add_person,
     check_consent,
     find_person,
+    person_by_id,
     record_consent,
 )
 from kiosk_admin.site.store import Site
 
 MAX_HANDS_PER_PERSON = 10
+TOO_MANY_HANDS = (
+    f"it matches none of this person's {MAX_HANDS_PER_PERSON} hands, which is the limit; "
+    "leave out other people's pictures, or use --replace"
+)
 
 
 @dataclass(frozen=True)
 class Terms:
+    """What the administrator has said about an enrolment."""
+
     consent: str
     consent_until: date | None = None  # None leaves a known person's date as it is
     replace_all: bool = False
     replace_hands: Collection[int] = ()
+    add_hand: bool = False  # a hand that matches none of a known person's is theirs all the same
+    different_person: bool = False  # a new name is not the known one that it is like
+    from_folder: bool = False  # nobody typed the names, so some may be of people who have gone
+
+    @property
+    def expects_new_hand(self) -> bool:
+        return self.add_hand or self.replace_all or bool(self.replace_hands)
 
     def replaced(self, person: PersonRecord | None) -> set[int]:
         held = set(person.hand_ids if person else ())
@@ -53,16 +66,15 @@ class Enrolled:
     person_id: str
     is_new: bool
     added: int  # pictures
+    hands: list[HandRecord]
+    may_use: list[str]
+    has_revoked_namesake: bool
 
 
-@dataclass
+@dataclass(frozen=True)
 class Outcome:
-    enrolled: list[Enrolled] = field(default_factory=list)
-    refusals: list[Refusal] = field(default_factory=list)
-
-    def refuse(self, shots: list[Shot], reason: str) -> None:
-        sources = dict.fromkeys(shot.source for shot in shots)
-        self.refusals += [Refusal(source, reason) for source in sources]
+    enrolled: list[Enrolled]
+    refusals: list[Refusal]
 
 
 def check_terms(site: Site, names: Collection[str], terms: Terms) -> None:
@@ -76,7 +88,11 @@ def check_terms(site: Site, names: Collection[str], terms: Terms) -> None:
 
 
 def enrol_files(
-    site: Site, applicants: list[Applicant], terms: Terms, track: Track = quietly
+    site: Site,
+    applicants: list[Applicant],
+    terms: Terms,
+    track: Track = quietly,
+    confirm: Confirm = never,
 ) -> Outcome:
     check_terms(site, [applicant.name for applicant in applicants], terms)
     names = [applicant.name for applicant in applicants for _ in applicant.files]
@@ -88,73 +104,98 @@ def enrol_files(
             refusals.append(answer)
         else:
             shots[name] += answer
-    outcome = enrol_shots(site, shots, terms, track)
+    outcome = enrol_shots(site, shots, terms, track, confirm)
     return Outcome(outcome.enrolled, refusals + outcome.refusals)
 
 
-def enrol_at_camera(
-    site: Site, name: str, source: str, frames: Generator[Frame], terms: Terms, say: Say
-) -> Outcome:
-    name = clean_name(name)
-    check_terms(site, [name], terms)
-    with closing(frames):
-        shots = coach(source, frames, say)
-    return enrol_shots(site, {name: shots}, terms)
-
-
 def enrol_shots(
-    site: Site, shots: Mapping[str, list[Shot]], terms: Terms, track: Track = quietly
+    site: Site,
+    shots: Mapping[str, list[Shot]],
+    terms: Terms,
+    track: Track = quietly,
+    confirm: Confirm = never,
 ) -> Outcome:
-    outcome = Outcome()
+    """Enrol each name's shots. What is in doubt is refused without a yes."""
+    check_terms(site, shots, terms)
     # Two enrolments at once could each miss the other's hand. Other commands need not wait.
     with FileLock(site.folder / "enrol.lock", mode=0o600):
         refresh_templates(site)
         hands: list[NewHand] = []
-        doubted = maybe_erased(site, shots)
+        refusals: list[Refusal] = []
         for name in track(shots, "Sorting into hands", len(shots)):
-            if name in doubted:
-                outcome.refuse(shots[name], MAYBE_ERASED)
-            else:
-                hands += _sort_into_hands(site, name, shots[name], terms, outcome)
+            fitting, too_many = _sort_into_hands(site, name, shots[name], terms)
+            hands += fitting
+            refusals += _refuse(too_many, TOO_MANY_HANDS)
+        # The hands of refused names are compared too: one may also lie in someone else's folder.
         duplicates = find_duplicates(site, hands, track) if hands else {}
+        refused_names = _refused_names(site, shots, terms, confirm)
         accepted = defaultdict(list)
         for place, hand in enumerate(hands):
-            if place in duplicates:
-                outcome.refuse(hand.group.shots, duplicates[place])
+            if reason := (
+                duplicates.get(place)
+                or refused_names.get(hand.name)
+                or _unconfirmed(site, hand, terms, confirm)
+            ):
+                refusals += _refuse(hand.group.shots, reason)
             else:
                 accepted[hand.name].append(hand)
         with site.transaction():
-            outcome.enrolled = [_store(site, own, terms) for own in accepted.values()]
-    if accepted:
+            enrolled = [_store(site, own, terms) for own in accepted.values()]
+    if enrolled:
         update_scorer(site)  # now, so that an urgent revocation's build need not
-    return outcome
+    return Outcome(enrolled, refusals)
+
+
+def _refuse(shots: list[Shot], reason: str) -> list[Refusal]:
+    return [Refusal(source, reason) for source in dict.fromkeys(shot.source for shot in shots)]
 
 
 def _sort_into_hands(
-    site: Site, name: str, shots: list[Shot], terms: Terms, outcome: Outcome
-) -> list[NewHand]:
+    site: Site, name: str, shots: list[Shot], terms: Terms
+) -> tuple[list[NewHand], list[Shot]]:
+    """The hands that the person has room for, and the shots of any others."""
     person = find_person(site, name)
-    ended = person and person.consent_until and person.consent_until < site.today()
-    if person and ended and not terms.consent_until:
-        reason = f"consent ended on {person.consent_until}; give its new end with --consent-until"
-        outcome.refuse(shots, reason)
-        return []
     enrolled = templates_by_hand(site, person.id) if person else {}
     kept = {hand_id: enrolled[hand_id] for hand_id in enrolled.keys() - terms.replaced(person)}
     room = MAX_HANDS_PER_PERSON - len(kept)
-    hands = []
+    hands, too_many = [], []
     for group in group_shots(shots, kept):
         if group.hand_id is None and (room := room - 1) < 0:
-            outcome.refuse(
-                group.shots,
-                f"it matches none of this person's {MAX_HANDS_PER_PERSON} hands, which is the "
-                "limit; leave out other people's pictures, or use --replace",
-            )
+            too_many += group.shots
         else:
-            hands.append(
-                NewHand(name, person.id if person else None, group, best_shots(group.shots))
-            )
-    return hands
+            person_id = person.id if person else None
+            hands.append(NewHand(name, person_id, group, best_shots(group.shots)))
+    return hands, too_many
+
+
+def _refused_names(
+    site: Site, names: Collection[str], terms: Terms, confirm: Confirm
+) -> dict[str, str]:
+    reasons = maybe_gone(site, names) if terms.from_folder else {}
+    if not terms.different_person:
+        reasons |= similar_names(site, [name for name in names if name not in reasons], confirm)
+    for name in () if terms.consent_until else names:
+        person = find_person(site, name)
+        if person and person.consent_until and person.consent_until < site.today():
+            ended = f"consent ended on {person.consent_until}"
+            reasons[name] = f"{ended}; give its new end with --consent-until"
+    return reasons
+
+
+def _unconfirmed(site: Site, hand: NewHand, terms: Terms, confirm: Confirm) -> str | None:
+    """Why a hand is refused that matches none of its person's. It may be a namesake's."""
+    if hand.group.hand_id or terms.expects_new_hand:
+        return None
+    person = find_person(site, hand.name)
+    if not person or not person.hand_ids:
+        return None
+    unmatched = f"matches no enrolled hand of {person.name}"
+    if confirm(f"The hand in {hand.shots[0].source} {unmatched}. Is it theirs all the same?"):
+        return None
+    return (
+        f"this hand {unmatched}; if it is theirs, give --add-hand; "
+        "if it is a namesake's, enrol it under a name of their own"
+    )
 
 
 def _store(site: Site, hands: list[NewHand], terms: Terms) -> Enrolled:
@@ -169,7 +210,16 @@ def _store(site: Site, hands: list[NewHand], terms: Terms) -> Enrolled:
     for hand_id in terms.replaced(person):
         remove_hand(site, person_id, hand_id)
     added = sum(_store_hand(site, person_id, hand) for hand in hands)
-    return Enrolled(person.name if person else clean_name(name), person_id, not person, added)
+    stored = person_by_id(site, person_id)
+    return Enrolled(
+        name=stored.name,
+        person_id=person_id,
+        is_new=not person,
+        added=added,
+        hands=hands_of(site, person_id),
+        may_use=doors_of(site, stored.groups),
+        has_revoked_namesake=is_barred(site, name, None),
+    )
 
 
 def _store_hand(site: Site, person_id: str, hand: NewHand) -> int:

@@ -1,8 +1,10 @@
 """Coach a person at a camera through the enrolment of one hand."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 
 from kiosk.camera.frame import Frame
+from kiosk.camera.source import open_source
+from kiosk.config import CameraConfig
 from kiosk.errors import KioskError
 from kiosk.vision.finder import HandFinder
 from kiosk.vision.quality import NO_HAND, Problem
@@ -22,11 +24,18 @@ RETURN = "Show it once more, as you will at the door."
 MOVE_SECONDS = 1.5  # to read an instruction and follow it
 ADVICE_SECONDS = 1.0  # a problem that passes sooner is not worth a word
 STEP_SECONDS = 45
+GAP_SECONDS = 0.1
 
 OTHER_HAND = Problem("not the hand of the first picture", "face_camera", "")
 STILL_THERE = Problem("hand still in view", "remove_hand", "")
 
 Say = Callable[[str], None]
+
+
+def local_frames(camera: str) -> Generator[Frame]:
+    with open_source(CameraConfig(source=camera)) as source:
+        while frame := source.read(GAP_SECONDS):
+            yield frame
 
 
 def coach(source: str, frames: Iterator[Frame], say: Say) -> list[Shot]:
@@ -45,7 +54,7 @@ def coach(source: str, frames: Iterator[Frame], say: Say) -> list[Shot]:
 
     def see_nothing(frame: Frame) -> Problem | None:
         steady.take(frame.image)
-        return STILL_THERE if steady.hand_in_view else None
+        return STILL_THERE if steady.hands else None
 
     steps = [*((pose, keep_shot) for pose in POSES), (LEAVE, see_nothing), (RETURN, keep_shot)]
     for number, (instruction, attempt) in enumerate(steps, 1):

@@ -1,5 +1,7 @@
 """Read pictures as people bring them: any orientation, colour mode, depth and size."""
 
+import io
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
@@ -9,8 +11,10 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from kiosk.errors import KioskError
 from kiosk.files import exists, is_file
-from kiosk.vision.finder import HandFinder
+from kiosk.vision.finder import HandFinder, nearest_is_in_doubt
 from kiosk.vision.hand import Hand
+from kiosk.vision.quality import Problem
+from kiosk_admin.enrolment.shots import explain
 
 MAX_PICTURE_BYTES = 400_000_000
 MAX_PIXELS = 120_000_000
@@ -18,6 +22,7 @@ SHORT_SIDE_PIXELS = 720  # a large picture is halved for as long as it keeps thi
 HAND_PIXELS = 600  # unless that leaves the hand fewer than this across
 
 DAMAGED = "the file is cut off or damaged; copy it again"
+TWO_HANDS = Problem("two hands in view", "one_hand", "neither is clearly nearer")
 
 FORMATS = ("JPEG", "PNG", "HEIF", "WEBP", "AVIF", "TIFF", "BMP", "GIF", "PPM")
 JPEG_REDUCTIONS = {
@@ -58,11 +63,14 @@ def read_picture(path: Path) -> np.ndarray:
 
 
 def find_in_picture(path: Path, finder: HandFinder) -> tuple[np.ndarray, Hand | None]:
-    """Return the picture, at a scale that keeps the detail of its hand, and that hand."""
+    """Return the picture, at a scale that keeps the detail of its nearest hand, and that hand."""
     frame, reduction = _read(path)
-    hand = finder.find(frame)
-    if hand is None:
+    hands = finder.find_all(frame)
+    if not hands:
         return frame, None
+    if nearest_is_in_doubt(hands):
+        raise UnreadableFile(path, explain(TWO_HANDS))
+    hand = hands[0]
     across = float(np.ptp(hand.points[:, :2], axis=0).max()) * reduction
     finer = _reduction(across, HAND_PIXELS)
     if finer >= reduction:
@@ -101,13 +109,25 @@ def _read(path: Path, reduction: int | None = None) -> tuple[np.ndarray, int]:
 def _decode_jpeg(path: Path, reduction: int) -> np.ndarray:
     """OpenCV takes a third less time than Pillow, and also follows the EXIF orientation."""
     frame = cv2.imdecode(np.fromfile(path, np.uint8), JPEG_REDUCTIONS[reduction])
-    if frame is None:
+    return _decode_unended_jpeg(path, reduction) if frame is None else frame
+
+
+def _decode_unended_jpeg(path: Path, reduction: int) -> np.ndarray:
+    """Some cameras leave out the end marker. If no pixel is missing, padding changes none."""
+    content = path.read_bytes().rstrip(b"\x00\xff")
+    one, other = (
+        _decode(Image.open(io.BytesIO(content + 64 * padding + b"\xff\xd9")), reduction)
+        for padding in (b"\x00", b"\xaa")
+    )
+    if not np.array_equal(one, other):
         raise EOFError
-    return frame
+    return one
 
 
 def _decode(picture: Image.Image, reduction: int) -> np.ndarray:
-    ImageOps.exif_transpose(picture, in_place=True)
+    picture.load()
+    with suppress(SyntaxError):  # unreadable EXIF costs no pixel, and a hand is found any way up
+        ImageOps.exif_transpose(picture, in_place=True)
     if picture.mode.startswith("I"):  # Pillow would clip 16-bit grey, and not scale it
         picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
     if picture.has_transparency_data:

@@ -8,8 +8,9 @@ from kiosk.vision.finder import HandFinder
 from kiosk_admin.enrolment.folders import Refusal
 from kiosk_admin.enrolment.pictures import UnreadableFile, find_in_picture
 from kiosk_admin.enrolment.shots import Shot, explain, take_shot
-from kiosk_admin.enrolment.videos import VIDEO_SUFFIXES, shots_in_video
-from kiosk_admin.enrolment.workers import on_every_core
+from kiosk_admin.enrolment.video_files import VIDEO_SUFFIXES
+from kiosk_admin.enrolment.videos import shots_in_video
+from kiosk_admin.workers import on_every_core
 
 PICTURES_PER_WORKER = 20  # about what could be read while a worker starts
 

@@ -12,12 +12,12 @@ import numpy as np
 from kiosk.errors import KioskError
 from kiosk.matching.template import Template
 from kiosk.vision.hand import Floats, Image
-from kiosk_admin.enrolment.progress import Track
 from kiosk_admin.evaluation.datasets import ONE_FINGER, Dataset
 from kiosk_admin.evaluation.door import Stages, Verdicts, judge, read_template, score_door
 from kiosk_admin.evaluation.methods import Bsif, choose_regions, describe_all
 from kiosk_admin.evaluation.metrics import Estimate, Scores, estimates, not_measurable
 from kiosk_admin.evaluation.reading import Cuts, Readings, Shows, cut_sample, read_all
+from kiosk_admin.progress import Track
 from kiosk_admin.training.scorer import Scorer
 
 

@@ -12,13 +12,13 @@ from kiosk.files import is_file
 from kiosk.matching.template import Template
 from kiosk.vision.hand import Floats
 from kiosk.vision.paper_regions import FINGER_NAMES
-from kiosk_admin.enrolment.progress import Track
 from kiosk_admin.evaluation.datasets import Region, read_dataset
 from kiosk_admin.evaluation.door import Stages, score_door
 from kiosk_admin.evaluation.evaluate import read_cuts, read_templates, what_it_shows
 from kiosk_admin.evaluation.methods import Bsif, Features, Msalbp, choose_regions, describe_all
 from kiosk_admin.evaluation.metrics import not_measurable, rates
 from kiosk_admin.evaluation.reading import Cuts, Readings
+from kiosk_admin.progress import Track
 from kiosk_admin.training.classifiers import RULES
 from kiosk_admin.training.filters import choose_filters
 from kiosk_admin.training.scorer import bsif_lda, msalbp_fcfnn, msalbp_flfpnn

@@ -23,11 +23,11 @@ from kiosk.vision.regions import cut, in_frame
 from kiosk.vision.single_finger import Finger, find_finger
 from kiosk_admin.enrolment.folders import Refusal
 from kiosk_admin.enrolment.pictures import UnreadableFile, find_in_picture, read_picture
-from kiosk_admin.enrolment.progress import Track
 from kiosk_admin.enrolment.reading import shared_finder
-from kiosk_admin.enrolment.workers import on_every_core
 from kiosk_admin.evaluation.datasets import ONE_FINGER, Dataset, Region, Sample, refuse
 from kiosk_admin.evaluation.metrics import Array, Scores
+from kiosk_admin.progress import Track
+from kiosk_admin.workers import on_every_core
 
 Shows = Literal["hands", "fingers", "crops"]
 Cuts = dict[Region, Image]

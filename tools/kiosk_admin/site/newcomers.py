@@ -15,7 +15,8 @@ class SimilarName(KioskError):
             f"{name!r} may be another spelling of {known!r}",
             f"if they are one person, write {known!r}; if not, give --different-person",
         )
-        self.name, self.known = name, known
+        self.known = known
+        self.question = f"{known} is already here. Is {name} a different person?"
 
 
 class NameCheck:

@@ -1,4 +1,4 @@
-"""Frames for a guided enrolment: from this computer's camera, or from a door's over SSH."""
+"""Frames for a guided enrolment, from a door's camera over SSH."""
 
 import os
 import subprocess
@@ -11,20 +11,10 @@ import msgspec
 import numpy as np
 
 from kiosk.camera.frame import Frame, Image
-from kiosk.camera.source import open_source
-from kiosk.config import CameraConfig
 from kiosk.errors import KioskError
 from kiosk.recogniser.pictures import Picture
 from kiosk_admin.doors.registry import Door
 from kiosk_admin.doors.ssh import explain_failure, remote_command
-
-GAP_SECONDS = 0.1
-
-
-def local_frames(camera: str) -> Generator[Frame]:
-    with open_source(CameraConfig(source=camera)) as source:
-        while frame := source.read(GAP_SECONDS):
-            yield frame
 
 
 def door_frames(door: Door) -> Generator[Frame]:

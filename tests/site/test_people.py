@@ -5,10 +5,12 @@ import zipfile
 
 import pytest
 
+from kiosk.errors import KioskError
+from kiosk_admin.operations.credentials import set_pin
 from kiosk_admin.site.access.rules import site_rules
 from kiosk_admin.site.near_names import NearNames
 from kiosk_admin.site.newcomers import SimilarName
-from kiosk_admin.site.people import get_person, list_people
+from kiosk_admin.site.people import add_person, get_person, list_people, update_person
 from tests.support.programs import admin
 
 
@@ -97,3 +99,14 @@ def test_someone_who_cannot_make_a_fist_is_marked_so_everywhere(site, run, tmp_p
     assert "Ada cannot get in" in run("card remove 5")
     run("set Ada --fist")
     assert not site_rules(site).people[ada].no_fist
+
+
+def test_a_large_site_refuses_a_pin_too_short_to_open_a_door_by_itself(site):
+    add_person(site, "Ada")
+    set_pin(site, "Ada", "739182")
+    with site.transaction():
+        for number in range(600):
+            update_person(site, add_person(site, f"p{number}"), pin_hash=number.to_bytes(16))
+    with pytest.raises(KioskError, match="7 or more"):
+        set_pin(site, "Ada", "739183")
+    assert set_pin(site, "Ada", "7391834").pin == "7391834"

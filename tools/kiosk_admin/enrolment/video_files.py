@@ -32,7 +32,7 @@ def sample_frames(path: Path, gap_seconds: float) -> Iterator[np.ndarray]:
             rate = float(stream.guessed_rate or 30)
             start, due = None, 0.0
             for count, frame in enumerate(_decode(path, video, stream)):
-                stamp = count / rate if frame.pts is None else frame.time
+                stamp = count / rate if frame.time is None else frame.time
                 start = stamp if start is None else start
                 if stamp - start > MAX_SECONDS or count > MAX_FRAMES:
                     raise UnreadableFile(path, TOO_LONG)
@@ -43,8 +43,8 @@ def sample_frames(path: Path, gap_seconds: float) -> Iterator[np.ndarray]:
     except av.DecoderNotFoundError as error:
         raise UnreadableFile(path, "an unknown kind of video; export it as MP4") from error
     except av.FFmpegError as error:
-        forbidden = isinstance(error, PermissionError)
-        raise UnreadableFile(path, error.strerror if forbidden else DAMAGED) from error
+        reason = "no permission to read it" if isinstance(error, PermissionError) else DAMAGED
+        raise UnreadableFile(path, reason) from error
 
 
 def _decode(path: Path, video: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from kiosk.access.pins import hash_pin
+from kiosk.access.pins import fewest_digits, hash_pin
 from kiosk.errors import KioskError
 from kiosk_admin.site.barred import free_card
 from kiosk_admin.site.details import apply_details
@@ -54,6 +54,12 @@ def set_pin(site: Site, name: str, chosen: str | None = None) -> NewPin:
     pin = generate_pin() if chosen is None else parse_pin(chosen)
     with site.transaction():
         person = get_unrevoked(site, name)
+        others = site.value("SELECT count(pin_hash) FROM people WHERE id != ?", person.id)
+        if len(pin) < (needed := fewest_digits(others + 1)):
+            raise KioskError(
+                f"this site has so many PINs that one of {len(pin)} digits could be guessed",
+                f"choose one of {needed} or more",
+            )
         remember_pin(site, person)
         apply_details(site, person.id, {"pin_hash": hash_pin(pin, site.setting("pin_salt"))})
         return NewPin(person_by_id(site, person.id), pin)

@@ -177,6 +177,8 @@ switch_over() {
         journalctl --unit kiosk.service --lines 10 --output cat --no-pager >&2
         [[ $old_release ]] || fail "the door does not start; see \`sudo kiosk doctor\`"
         activate "$old_release" "$work/old.toml" || fail "the door does not start, new or old"
+        as_door "$CURRENT/bin/kiosk" check-bundle &>/dev/null ||
+            echo "The earlier release cannot load the bundle, so it admits nobody." >&2
         fail "the door did not start, so the earlier release and configuration are back"
     fi
     if [[ $old_release != "$release" ]]; then

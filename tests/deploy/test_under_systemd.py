@@ -67,11 +67,11 @@ def test_the_release_has_the_locked_wheels_and_apts_simplejpeg_works_with_its_nu
     )
 
     def pins(text):
-        return set(re.findall(r"(?m)^\S+==\S+", text.lower().replace("_", "-")))
+        return set(re.findall(r"(?m)^(\S+)==(\S+)", re.sub("[_.]", "-", text.lower())))
 
     installed = pins(fleet.run(f"{RELEASE}/pip list --local --format=freeze"))
     unlocked = installed - pins(fleet.run("cat /src/requirements.lock"))
-    assert {pin.partition("==")[0] for pin in unlocked} == {"hand-kiosk", "pip"}
+    assert {name for name, _ in unlocked} == {"hand-kiosk", "pip"}
 
 
 def test_a_pi_keeps_its_journal_on_the_card_and_its_boot_is_set_up_once(door):

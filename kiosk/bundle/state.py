@@ -82,6 +82,15 @@ def set_had_bundle(state_dir: Path, had_bundle: bool) -> None:
         write_record(state_dir / PAIRING_FILE, noted)
 
 
+def note_earlier_install(state_dir: Path) -> None:
+    """Release 0.1.0 did not note its bundles in the pairing, so a starting door does."""
+    pairing = _readable_pairing(state_dir)
+    if pairing and not pairing.had_bundle and exists(state_dir / MEMORY_FILE):
+        with changing(state_dir):
+            if exists(state_dir / MEMORY_FILE):
+                set_had_bundle(state_dir, True)
+
+
 def recall(state_dir: Path) -> Memory:
     """The door's memory, from whichever of its two copies can be read, and what is pending."""
     pairing = _readable_pairing(state_dir)  # in the opposite order to an install's writes

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from kiosk.access import lock
 from kiosk.access.policy import in_opening_hours
-from kiosk.bundle.state import accept_memory_loss, memory_loss
+from kiosk.bundle.state import accept_memory_loss, memory_loss, note_earlier_install
 from kiosk.config import Config
 from kiosk.door.active_bundle import ActiveBundle
 from kiosk.door.async_utils import Worker
@@ -55,10 +55,13 @@ class Modes:
         return bool(self.overrides.lockdown or self.damage or self.loss)
 
     async def run(self) -> None:
+        await self._sync()
+        self.loaded.set()
+        with suppress(OSError, KioskError):  # the next start or install tries again
+            await self._worker.run(note_earlier_install, self._config.state_dir)
         while True:
-            await self._sync()
-            self.loaded.set()
             await asyncio.sleep(CHECK_SECONDS)
+            await self._sync()
 
     def change(self, **changes: Any) -> None:
         self.overrides = replace(self.overrides, **changes)

@@ -1,10 +1,12 @@
 """A door that has lost something, or cannot do as it is told, says so and stays shut."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
 from kiosk.access.rules import Person
+from kiosk.bundle.pairing import load_pairing
 from kiosk.control import Block, Lockdown, Unlock
 from kiosk.errors import KioskError
 from kiosk.ipc.messages import Flicker
@@ -125,3 +127,14 @@ def test_a_pin_that_cannot_be_switched_ends_the_door_and_blames_nothing_else(
     assert f"{error}: the pin is broken" in door.output()
     assert [(e.kind, e.reason) for e in door.events("fault", "stopped")] == [("stopped", "error")]
     (door.folder / "output.txt").write_text("")  # this traceback was expected
+
+
+def test_a_door_upgraded_with_a_bundle_notices_its_loss_even_before_the_next_install(new_door):
+    door = new_door(None)
+    state = door.config.state_dir
+    shutil.copytree(Path(__file__).parents[1] / "fixtures/bundle-1/state", state)
+    assert not door.start().status().lockdown
+    wait_for(lambda: load_pairing(state).had_bundle, 5)
+    (state / "memory.json").unlink()
+    shutil.rmtree(state / "bundles")
+    wait_for(lambda: "lost its memory" in door.faults().get("state", ""))

@@ -2,11 +2,13 @@
 
 import importlib.util
 import sys
+import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from types import SimpleNamespace
 from unittest.mock import MagicMock
 
+import numpy as np
 import pytest
 
 from tests.support.programs import missing
@@ -146,7 +148,9 @@ def picamera2_on(model):
     def capture_request(self, wait):
         sent.append(self.controls.make_dict())
         self.controls = type(self.controls)(self)
-        return MagicMock(get_metadata=lambda: metadata)
+        time.sleep(1 / 30)
+        noise = np.random.default_rng(len(sent)).integers(256, size=(96, 128, 3), dtype=np.uint8)
+        return MagicMock(get_metadata=lambda: metadata, make_array=lambda _: noise)
 
     with pytest.MonkeyPatch.context() as patch:
         for name in [*UNUSED.split(), "pykms", "tqdm"]:

@@ -8,7 +8,8 @@ import pytest
 from kiosk.camera.exposure import Meter
 from kiosk.camera.frame import Frame
 from kiosk.camera.pi import PiCamera, describe_mode
-from kiosk.config import CameraConfig
+from kiosk.config import BoardConfig, CameraConfig, Config
+from kiosk.diagnostics.camera.probe import check_camera
 from tests.camera.libcamera_stand_in import picamera2_on
 
 pytestmark = pytest.mark.skipif("sys.platform != 'linux'", reason="picamera2 is for Linux")
@@ -59,3 +60,14 @@ def test_the_cameras_long_shutter_becomes_a_short_one_and_white_balance_is_held(
 def test_exposure_can_be_left_to_the_camera():
     with picamera2_on("imx708"), pi_camera(expose_for_hand=False) as camera:
         assert camera.controls is None
+
+
+@pytest.mark.slow
+def test_doctor_shows_the_mode_and_judges_a_picture_exposed_as_the_door_would(tmp_path):
+    config = Config(tmp_path, CameraConfig("picamera2"), BoardConfig("simulated"))
+    with picamera2_on("imx708") as pi:
+        findings = {finding.part: finding.text for finding in check_camera(config)}
+    assert findings["camera mode"] == (
+        "imx708 in sensor mode 2304x1296, the full view; exposed for the hand"
+    )
+    assert any(controls.get("ExposureTime") == 10_000 for controls in pi.sent)

@@ -45,7 +45,7 @@ class LampDriver:
         flickers = now < self._flicker_ends_at
         self._is_ticking = flickers or pattern.lit != self._rests_lit
         if self._is_ticking:
-            tick = pattern.flicker(now) if flickers else pattern.rest(now, self._rests_lit)
+            tick = (pattern.flicker if flickers else pattern.rest)(now, self._rests_lit)
             self._board.switch("lamp", tick.lit)
             self._timer.set(now + TICK_SECONDS)
             self._report(tick)

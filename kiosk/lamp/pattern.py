@@ -19,8 +19,8 @@ CHANCES_TO_SWITCH_OFF = (0.5, 0.44, 0.38, 0.32, 0.26, 0.2, 0.0)
 # WCAG 2.3.1 allows three flashes in any second. A flash is two switches.
 MOST_SWITCHES_IN_A_SECOND = 6
 SECOND = 1.005  # a pin moves a little after the clock is read
-# In a dark corridor the camera is blind while the lamp is off.
-MOST_DARK_TICKS = 3
+# In a dark corridor the camera is blind while the lamp is off, and would miss the gesture.
+MOST_DARK_TICKS, MOST_DARK_TICKS_AT_NIGHT = 3, 1
 
 
 class Pattern:
@@ -32,8 +32,8 @@ class Pattern:
         never = [-math.inf] * MOST_SWITCHES_IN_A_SECOND
         self._switched_at = deque(never, maxlen=MOST_SWITCHES_IN_A_SECOND)
 
-    def flicker(self, now: float) -> LampTick:
-        darkest_seconds = MOST_DARK_TICKS * TICK_SECONDS
+    def flicker(self, now: float, at_night: bool = False) -> LampTick:
+        darkest_seconds = (MOST_DARK_TICKS_AT_NIGHT if at_night else MOST_DARK_TICKS) * TICK_SECONDS
         if self.lit:
             recent = sum(now - moment <= SECOND for moment in self._switched_at)
             may_light_again = self._is_safe(now + darkest_seconds, switches=2)

@@ -35,7 +35,7 @@ def test_a_hand_that_reflects_the_lamp_is_named(at_door):
 
 
 def test_a_video_made_under_an_earlier_flicker_is_refused_and_the_lamp_reported(at_door):
-    [verdict], messages = at_door(shining=flickering(seed=2, seconds=8))
+    [verdict], messages = at_door(shining=flickering(seed=2, seconds=10))
     assert (verdict.person_id, verdict.reason) == (None, reasons.NO_REFLECTION)
     assert "needs" in verdict.detail
     assert "dead" in messages[1].cause

@@ -35,7 +35,7 @@ from kiosk.recogniser.lighting import Lighting
 from kiosk.vision.finder import HandFinder
 
 RATES_AND_MAINS = list(product((15, 25, 30), (50, 60)))
-EMPTY_SECONDS = 1.5  # before the hand comes, in which the exposure settles on the room
+EMPTY_SECONDS = 3.0  # before the hand comes, in which the exposure settles on the room
 WORK_SECONDS = 0.02  # from a frame's arrival until the door hears what it showed
 HOLD_ON_SECONDS = 2.0  # for which a person keeps the hand up if the door has not answered
 
@@ -63,7 +63,7 @@ class ModelLamp:
         while (at := self._next_tick_at) <= now and (
             self._flickers or pattern.lit != self._rests_lit
         ):
-            tick = pattern.flicker(at) if self._flickers else pattern.rest(at, self._rests_lit)
+            tick = (pattern.flicker if self._flickers else pattern.rest)(at, self._rests_lit)
             self.history.record(tick)
             self._next_tick_at += TICK_SECONDS
 
@@ -80,6 +80,13 @@ class Showing:
     messages: list[FromRecogniser]
     frames: list[Frame]  # those that the recogniser took
     lamp: LampHistory
+
+
+def scene_at(film: Film, room: np.ndarray, seconds: float) -> np.ndarray:
+    """The empty room comes before the film, and its end is played to and fro after it."""
+    if seconds >= film.seconds:
+        seconds = film.seconds - abs((seconds - film.seconds + 0.3) % 0.6 - 0.3)
+    return room if seconds < 0 else film.scene(seconds)
 
 
 def show(
@@ -101,13 +108,11 @@ def show(
     camera = ModelCamera(conditions, shining or lamp.history, np.random.default_rng(seed))
     pipeline, lighting = FramePipeline(finder, lamp=wired), Lighting(wired)
     showing, due_at = Showing([], [], lamp.history), -math.inf
-    for now in np.arange(-EMPTY_SECONDS, film.seconds + HOLD_ON_SECONDS, 1 / rate).tolist():
+    for now in np.arange(0, EMPTY_SECONDS + film.seconds + HOLD_ON_SECONDS, 1 / rate).tolist():
         if now < due_at:
             continue
         lamp.run_until(now)
-        back = abs((now - film.seconds + 0.3) % 0.6 - 0.3)  # the end is played to and fro
-        scene = room if now < 0 else film.scene(now if now < film.seconds else film.seconds - back)
-        frame = camera.film(scene, now)
+        frame = camera.film(scene_at(film, room, now - EMPTY_SECONDS), now)
         showing.frames.append(frame)
         messages = [*pipeline.step(frame, enrolled), *lighting.step(camera, frame, pipeline)]
         for message in messages:
@@ -132,7 +137,7 @@ def some_camera(rate: float, mains: float, rng: np.random.Generator) -> Conditio
 
 def admitted_at(showing: Showing, person: str) -> float:
     first = next(iter(verdicts(showing.messages)), None)
-    return first.captured_at if first and first.person_id == person else math.nan
+    return first.captured_at - EMPTY_SECONDS if first and first.person_id == person else math.nan
 
 
 def enrol_each(takes: list[Take], finder: HandFinder, folder: Path) -> Iterator[Enrolled]:

@@ -132,7 +132,9 @@ def test_a_pin_that_cannot_be_switched_ends_the_door_and_blames_nothing_else(
 def test_a_door_upgraded_with_a_bundle_notices_its_loss_even_before_the_next_install(new_door):
     door = new_door(None)
     state = door.config.state_dir
-    shutil.copytree(Path(__file__).parents[1] / "fixtures/bundle-1/state", state)
+    shutil.copytree(
+        Path(__file__).parents[1] / "fixtures/bundle-1/state", state, dirs_exist_ok=True
+    )
     assert not door.start().status().lockdown
     wait_for(lambda: load_pairing(state).had_bundle, 5)
     (state / "memory.json").unlink()

@@ -82,6 +82,16 @@ def test_an_old_list_brings_back_nobody_who_was_revoked_after_the_backup(
     assert [card_opens(doors["front"], name) for name in ("Ada", "Mallory")] == [True, False]
 
 
+def test_a_door_that_missed_the_revocation_does_not_vouch_for_the_person(site, doors, copy):
+    take_list(site, "Mallory")
+    run(site, "revoke Mallory")
+    Push(site, {"front": doors["front"]})
+    take_list(copy, "Mallory")
+    Push(copy, {"back": doors["back"]})
+    assert "Mallory was revoked" in str(Push(copy, doors).news)
+    assert not any(card_opens(door, "Mallory") for door in doors.values())
+
+
 def test_a_revoked_persons_card_may_be_given_to_someone_else(site, doors):
     run(site, "revoke Ada")
     Push(site, doors)
@@ -112,10 +122,12 @@ def test_a_withdrawal_is_not_held_up_with_a_restored_sites_bundle(
     assert opens == [False, False, True]
 
 
-def test_someone_whom_the_restored_site_has_lost_can_be_revoked(site, doors, copy):
+@pytest.mark.parametrize("removal", ["revoke", "suspend", "erase --yes"])
+def test_someone_whom_the_restored_site_has_lost_can_be_shut_out(site, doors, copy, removal):
     run(site, "suspend Ben\nadd Dev\ncard add Dev 0:4")
     Push(site, doors)
-    run(copy, "add Dev\nrevoke Dev")
+    Push(copy, doors)
+    run(copy, f"add Dev\n{removal} Dev")
     assert "Ben" in Push(copy, doors).error
     assert not card_opens(doors["front"], "Dev")
 

@@ -81,13 +81,13 @@ def erase(context: typer.Context, name: Name, yes: Yes = False) -> None:
 
     Example: kiosk-admin erase --yes "Ada Byron"
     """
+    from kiosk_admin.operations import removal
     from kiosk_admin.site.people import get_only_person
-    from kiosk_admin.site.removal import erase_person
 
     with opened(context) as site:
         person = get_only_person(site, name)
         confirm(f"Erase {person.name}?", yes)
-        erase_person(site, person.id)
+        removal.erase(site, person.id)
     say_changed(
         f"Erased {person.name}.", COPIES, "Take them off your staff list, if you import one."
     )

@@ -75,10 +75,12 @@ def redo(site: Site, withdrawals: Collection[Withdrawal], ledgers: Iterable[Ledg
     exempt = {
         (kind, person.id, value) for person in people for kind, value in _barred(site, person)
     }
-    exempt |= {("name", key, "") for key in listed_in(site, ledgers, (p.id for p in people))}
+    marks = {each.mark for each in withdrawals}
+    informed = [ledger for ledger in ledgers if marks <= ledger.history]
+    exempt |= {("name", key, "") for key in listed_in(site, informed, (p.id for p in people))}
     digests = [(bytes.fromhex(each.value),) for each in withdrawals if each.kind == "barred"]
     site.db.executemany("INSERT OR IGNORE INTO barred VALUES (?)", digests)
-    add_to_history(site, {each.mark for each in withdrawals})
+    add_to_history(site, marks)
 
     lines = []
     for person in (person for person in people if person.status != "revoked"):

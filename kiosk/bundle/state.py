@@ -76,6 +76,8 @@ def pair(state_dir: Path, pairing: Pairing, reset: bool = False) -> bool:
 
 def set_had_bundle(state_dir: Path, had_bundle: bool) -> None:
     """Note it in the pairing, which is the one file that a door cannot lose and still install."""
+    if had_bundle:
+        reserve_space(state_dir)  # from now on, missing withdrawals count as lost
     pairing = _readable_pairing(state_dir)
     if pairing and pairing.had_bundle != had_bundle:
         noted = msgspec.structs.replace(pairing, had_bundle=had_bundle)
@@ -139,7 +141,6 @@ def accept_memory_loss(state_dir: Path) -> None:
             load_pending(state_dir)
         except DamagedState:
             (state_dir / WITHDRAWALS_FILE).unlink(missing_ok=True)
-        reserve_space(state_dir)
         set_had_bundle(state_dir, bool(copies))
 
 

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from kiosk.bundle.state import memory_loss
+from kiosk.bundle.installed import load_installed
+from kiosk.bundle.state import memory_loss, note_earlier_install
 from kiosk.errors import KioskError
 from kiosk_admin.backup.lost_builds import WouldUndo
 from kiosk_admin.operations.doors import door_states, take_check_in
@@ -49,3 +50,12 @@ def test_a_version_1_door_has_lost_nothing_and_keeps_its_memory(tmp_path, site):
     take_check_in(site, VERSION_1 / "front.check-in", print)
     run(site, f"build --grant-again --out {tmp_path / 'bundle'}")
     assert door.install((tmp_path / "bundle").read_bytes()).people == 3
+
+
+def test_a_version_1_door_starts_with_its_bundle_and_then_notices_a_loss(tmp_path):
+    state = shutil.copytree(VERSION_1.with_name("bundle-1") / "state", tmp_path / "state")
+    note_earlier_install(state)
+    assert (memory_loss(state), load_installed(state).number) == (None, 7)
+    shutil.rmtree(state / "bundles")
+    (state / "memory.json").unlink()
+    assert memory_loss(state)

@@ -7,6 +7,7 @@ from kiosk.attempt.tracking import Sighting, Tracker
 from kiosk.camera.frame import Frame
 from kiosk.ipc.messages import Flicker, FromRecogniser, Hint, Trouble, Verdict
 from kiosk.lamp.history import LampHistory
+from kiosk.lamp.meter import Reflection
 from kiosk.vision.finder import HandFinder
 
 IDLE_GAP_SECONDS = 0.1
@@ -20,6 +21,7 @@ class FramePipeline:
     ) -> None:
         self.sighting: Sighting | None = None  # in the latest frame
         self.was_dark = False  # the latest frame, which was then passed over
+        self.reflection: Reflection | None = None  # of the latest verdict, if it came to that
         self._tracker = Tracker(finder)
         self._dark_frames = DarkFrames()
         self._coach = Coach()
@@ -78,10 +80,10 @@ class FramePipeline:
         attempt, self._attempt = self._attempt, None
         return self._report(attempt, attempt.give_up(now)) if attempt else []
 
-    @staticmethod
-    def _report(attempt: Attempt, verdict: Verdict | None) -> list[FromRecogniser]:
+    def _report(self, attempt: Attempt, verdict: Verdict | None) -> list[FromRecogniser]:
         if verdict is None:
             return []
+        self.reflection = attempt.reflection
         if attempt.reflection is None:
             return [verdict]
         cause = (

@@ -16,7 +16,8 @@ USUAL_FRAMES_PER_SECOND = 30
 class VideoSource(Source):
     """Play starts at the first `read`, so that nothing is lost while the models load."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, in_real_time: bool = True) -> None:
+        self._in_real_time = in_real_time
         remedy = 'set camera.source to a video file, "picamera2" or a path in /dev/v4l/by-id'
         try:
             if not is_file(path):
@@ -38,7 +39,8 @@ class VideoSource(Source):
         if self._started_at is None:
             self._started_at = time.monotonic() - self._position_seconds
         else:
-            on_screen_now = time.monotonic() - self._started_at - self._frame_seconds
+            played = time.monotonic() - self._started_at if self._in_real_time else 0.0
+            on_screen_now = played - self._frame_seconds
             after_gap = self._position_seconds + gap_seconds - self._frame_seconds / 2
             if not self._advance_past(max(self._position_seconds, on_screen_now, after_gap)):
                 return None
@@ -46,7 +48,8 @@ class VideoSource(Source):
         if not whole:
             return None
         captured_at = self._started_at + self._position_seconds
-        time.sleep(max(0.0, captured_at - time.monotonic()))
+        if self._in_real_time:
+            time.sleep(max(0.0, captured_at - time.monotonic()))
         return Frame(cast(Image, image), captured_at)
 
     def close(self) -> None:

@@ -5,7 +5,18 @@ from typing import Annotated
 
 import typer
 
-from kiosk.cli import aiming, bench, bundles, diagnose, door, events, integrations, pictures, screen
+from kiosk.cli import (
+    aiming,
+    bench,
+    bundles,
+    diagnose,
+    door,
+    events,
+    integrations,
+    pictures,
+    recordings,
+    screen,
+)
 from kiosk.command_line import Version, new_app, run_app
 from kiosk.config import DEFAULT_PATH
 
@@ -14,6 +25,7 @@ app.add_typer(door.app)
 app.add_typer(diagnose.app)
 app.add_typer(events.app)
 app.add_typer(aiming.app)
+app.add_typer(recordings.app)
 app.add_typer(bench.app)
 app.add_typer(screen.app)
 app.add_typer(bundles.app)

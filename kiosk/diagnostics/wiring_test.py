@@ -12,9 +12,14 @@ from kiosk.diagnostics.checks.status import INPUT_STATES
 from kiosk.diagnostics.finding import Finding, fault_from
 from kiosk.errors import KioskError
 from kiosk.hardware.pins import wiring_of
+from kiosk.recogniser.recording import record_attempt
 
 READER = "reader"
 PULSE_SECONDS = 2.0
+SHOW_HAND = (
+    "Hold your open hand still before the camera for five seconds, and do not close it. "
+    "The lamp will flash, and the door will refuse the hand."
+)
 HOW_TO_WORK: dict[InputName, tuple[str, str]] = {
     "exit_button": ("Press and hold the exit button. It unlocks the door.", "Let go."),
     "contact": ("Unlock the door from inside, and open it.", "Shut the door."),
@@ -36,6 +41,7 @@ def wired_parts(config: Config) -> list[str]:
 
 class WiringTest:
     def __init__(self, config: Config, technician: Technician, wait_seconds: float) -> None:
+        self._config = config
         self._pins = config.board.pins()
         self._door = DoorClient(config)
         self._technician = technician
@@ -69,9 +75,25 @@ class WiringTest:
         except KioskError as error:
             return fault_from(name, error, "mend that, and test again")
         time.sleep(PULSE_SECONDS)
-        if self._technician.ask(question):
-            return Finding(name, "ok", f"works on {pin}")
-        return Finding(name, "fault", f"did not follow {pin}", remedy)
+        if not self._technician.ask(question):
+            return Finding(name, "fault", f"did not follow {pin}", remedy)
+        return self._measure_lamp(pin) if name == "lamp" else Finding(name, "ok", f"works on {pin}")
+
+    def _measure_lamp(self, pin: str) -> Finding:
+        from kiosk.diagnostics.lamp_strength import judge_lamp  # it loads OpenCV
+
+        unmeasured = f"works on {pin}, but its strength was not measured"
+        if not self._config.recognition.liveness:
+            remedy = "remove `recognition.liveness`, since without it the lamp is never used"
+            return Finding("lamp", "warning", unmeasured, remedy)
+        try:
+            recording = record_attempt(
+                self._config, self._wait_seconds, lambda: self._technician.tell(SHOW_HAND)
+            )
+        except KioskError as error:
+            remedy = "mend that, and run `kiosk wiring-test lamp`"
+            return Finding("lamp", "warning", f"{unmeasured}: {error}", remedy)
+        return judge_lamp(recording)
 
     def _try_input(self, name: InputName) -> Finding:
         pin, spoken = f"GPIO {self._pins[name]}", name.replace("_", " ")

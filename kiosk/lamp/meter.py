@@ -14,7 +14,7 @@ from kiosk.lamp.palm import change, palm_cells
 ODDS_AGAINST_REPLAY = 2000
 NEEDED_BITS = math.log2(ODDS_AGAINST_REPLAY)
 # A screen reflects a little of the lamp too, and must not pass for skin.
-LEAST_RISE = 0.08
+LEAST_RISE = 0.1
 # A hand that has not passed is refused after so long: with no evidence, and with too little.
 HOPELESS_SECONDS, LONGEST_SECONDS = 3.5, 8.0
 

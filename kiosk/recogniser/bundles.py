@@ -5,13 +5,19 @@ from collections.abc import Callable
 from pathlib import Path
 
 from kiosk.attempt.attempt import Enrolled
-from kiosk.bundle.installed import BundleWatch, load_installed
+from kiosk.bundle.installed import BundleWatch, InstalledBundle, load_installed
 from kiosk.ipc.messages import Trouble
 from kiosk.matching.matcher import Matcher
 from kiosk.matching.template import FEATURE_VERSION
 
 POLL_SECONDS = 0.25
 RETRY_POLLS = 20  # a fault such as a lack of memory can pass with no file changing
+
+
+def enrolled_in(bundle: InstalledBundle) -> Enrolled:
+    matcher = Matcher(bundle.checked_gallery(FEATURE_VERSION))
+    no_fist_ids = frozenset(key for key, person in bundle.rules.people.items() if person.no_fist)
+    return Enrolled(bundle.number, matcher, no_fist_ids)
 
 
 class BundleKeeper:
@@ -32,10 +38,7 @@ class BundleKeeper:
         self.enrolled = None
         try:
             if bundle := load_installed(self._state_dir):
-                matcher = Matcher(bundle.checked_gallery(FEATURE_VERSION))
-                people = bundle.rules.people
-                no_fist_ids = frozenset(key for key, person in people.items() if person.no_fist)
-                self.enrolled = Enrolled(bundle.number, matcher, no_fist_ids)
+                self.enrolled = enrolled_in(bundle)
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             self._polls_since_fault = 0
             self._report(Trouble("bundle", str(error)))

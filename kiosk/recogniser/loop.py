@@ -17,6 +17,7 @@ from kiosk.recogniser.lighting import Lighting
 from kiosk.recogniser.link import DoorLink
 from kiosk.recogniser.picture_server import PictureServer, View
 from kiosk.recogniser.scene import measure_scene
+from kiosk.recogniser.shot_feed import ShotFeed
 from kiosk.vision.finder import HandFinder
 
 HEARTBEAT_SECONDS = 0.35
@@ -38,8 +39,9 @@ class Recogniser:
         lamp = None if config.board.lamp_pin is None else self._lamp
         self._pipeline = FramePipeline(HandFinder(), config.recognition.liveness, lamp)
         self._lighting = Lighting(lamp)
+        self._shots = ShotFeed(config.recognition.liveness, lamp)
         self._pictures = PictureServer(
-            config.socket_path("pictures"), config.socket_group("pictures")
+            config.socket_path("pictures"), config.socket_group("pictures"), self._shots
         )
         self._beat_at: float | None = None
         self._frames_since_beat = 0
@@ -61,15 +63,18 @@ class Recogniser:
             self._link.send(*self._pipeline.end_attempt(time.monotonic()), SourceEnded())
 
     def _step(self, source: Source, frame: Frame) -> None:
-        for tick in self._link.receive():
+        ticks = self._link.receive()
+        for tick in ticks:
             self._lamp.record(tick)
         if self._config.camera.is_file:
             frame = lit_by(self._lamp, frame, self._config.recognition.simulated_reflection)
         pipeline = self._pipeline
-        self._link.send(*pipeline.step(frame, self._bundles.enrolled))
+        messages = pipeline.step(frame, self._bundles.enrolled)
+        self._link.send(*messages)
         self._link.send(*self._lighting.step(source, frame, pipeline))
         hand = pipeline.sighting.hand if pipeline.sighting else None
         self._pictures.publish(View(frame, hand, pipeline.hint))
+        self._shots.publish(frame, pipeline, ticks, messages)
         self._beat(frame)
 
     def _beat(self, frame: Frame) -> None:

@@ -3,7 +3,7 @@
 import socket
 import threading
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,8 +14,9 @@ from kiosk.camera.frame import Frame
 from kiosk.control import sockets
 from kiosk.errors import KioskError
 from kiosk.ipc.messages import Hint, encode_line
-from kiosk.recogniser.pictures import AskPicture, Picture
+from kiosk.recogniser.pictures import AskPicture, AskShots, Picture
 from kiosk.recogniser.scene import measure_scene
+from kiosk.recogniser.shot_feed import ShotFeed
 from kiosk.vision.hand import Hand
 from kiosk.vision.quality import Quality, quality_of
 from kiosk.vision.regions import cut_regions
@@ -64,7 +65,8 @@ def picture_of(view: View, full: bool) -> Picture:
 class PictureServer:
     """Each client has a thread, so one that stops reading holds up only itself."""
 
-    def __init__(self, path: Path, group: str | None) -> None:
+    def __init__(self, path: Path, group: str | None, shots: ShotFeed) -> None:
+        self._shots = shots
         self._view: View | None = None
         self._changed = threading.Condition()
         self._seats = threading.Semaphore(MOST_CLIENTS)
@@ -105,11 +107,18 @@ class PictureServer:
         try:
             with suppress(OSError, msgspec.DecodeError), client, client.makefile("rb") as lines:
                 while line := lines.readline(LONGEST_REQUEST_BYTES):
-                    request = msgspec.json.decode(line, type=AskPicture)
+                    request = msgspec.json.decode(line, type=AskPicture | AskShots)
+                    if isinstance(request, AskShots):
+                        return self._send_shots(client)
                     view = self._view_after(view)
                     client.sendall(encode_line(picture_of(view, request.full)))
         finally:
             self._seats.release()
+
+    def _send_shots(self, client: socket.socket) -> None:
+        with closing(self._shots.follow()) as shots:
+            for shot in shots:
+                client.sendall(encode_line(shot))
 
     def _view_after(self, sent: View | None) -> View:
         with self._changed:

@@ -1,0 +1,1 @@
+"""A recorded attempt: its file, and its replay through the recogniser."""

@@ -15,7 +15,8 @@ PAIR_EVERY_SECONDS = 1.0
 class DarkFrames:
     def __init__(self) -> None:
         self.wants_next_frame = False
-        self._lit_level = 0.0
+        self.has_brightened = False  # from the frame before to the latest, as much as dark to lit
+        self._lit_level = self._last_level = 0.0
         self._lit_at = self._paired_at = -math.inf
 
     def is_dark(self, frame: Frame) -> bool:
@@ -23,6 +24,7 @@ class DarkFrames:
         is_dark = (
             level < DARK_SHARE * self._lit_level and now - self._lit_at <= LONGEST_DARK_SECONDS
         )
+        self.has_brightened, self._last_level = self._last_level < DARK_SHARE * level, level
         if not is_dark:
             self._lit_level, self._lit_at = level, now
         # An even pace could meet only the dark frames, so now and then two in a row are read.

@@ -28,7 +28,8 @@ class FramePipeline:
         self._liveness = liveness
         self._lamp = lamp if liveness else None
         self._attempt: Attempt | None = None
-        self.is_flickering = False
+        self._flicker = Flicker(False)
+        self._has_fallen = self._has_risen = False  # the light, during this attempt
 
     @property
     def hint(self) -> Hint:
@@ -37,6 +38,10 @@ class FramePipeline:
     @property
     def is_in_attempt(self) -> bool:
         return self._attempt is not None and not self._attempt.is_over
+
+    @property
+    def is_flickering(self) -> bool:
+        return self._flicker.wanted
 
     @property
     def gap_seconds(self) -> float:
@@ -55,7 +60,7 @@ class FramePipeline:
         if self.was_dark:
             if self._attempt and not self._attempt.is_over:
                 self._attempt.see_light(frame, None)
-            return []
+            return self._steer_lamp()
         in_gesture = bool(self._attempt and self._attempt.is_in_gesture)
         sighting = self.sighting = self._tracker.step(frame, may_change_hands=not in_gesture)
         messages: list[FromRecogniser] = []
@@ -68,10 +73,7 @@ class FramePipeline:
             if sighting:
                 messages += self._report(self._attempt, self._attempt.see(sighting, enrolled))
 
-        flickering = self._lamp is not None and self.is_in_attempt
-        if flickering != self.is_flickering:
-            self.is_flickering = flickering
-            messages.append(Flicker(flickering))
+        messages += self._steer_lamp()
         guidance = self._coach.advise(self._attempt.hint if self._attempt else "show_hand", now)
         return [*messages, guidance] if guidance else messages
 
@@ -79,6 +81,14 @@ class FramePipeline:
         """The hand has gone, or the frames have ended."""
         attempt, self._attempt = self._attempt, None
         return self._report(attempt, attempt.give_up(now)) if attempt else []
+
+    def _steer_lamp(self) -> list[FromRecogniser]:
+        """A lamp that blinds shows as a fall and a rise. A change of exposure is only one."""
+        wanted, before = self._lamp is not None and self.is_in_attempt, self._flicker
+        self._has_fallen = wanted and (self._has_fallen or self.was_dark)
+        self._has_risen = wanted and (self._has_risen or self._dark_frames.has_brightened)
+        self._flicker = Flicker(wanted, is_blind_unlit=self._has_fallen and self._has_risen)
+        return [] if self._flicker == before else [self._flicker]
 
     def _report(self, attempt: Attempt, verdict: Verdict | None) -> list[FromRecogniser]:
         if verdict is None:

@@ -6,10 +6,8 @@ from collections.abc import Callable
 
 from kiosk.door.async_utils import Timer
 from kiosk.hardware.board import Board
-from kiosk.ipc.messages import LampTick
-from kiosk.lamp.pattern import TICK_SECONDS, Pattern
-
-LONGEST_FLICKER_SECONDS = 20.0
+from kiosk.ipc.messages import Flicker, LampTick, NightLight
+from kiosk.lamp.pattern import TICK_SECONDS, Switcher
 
 
 class LampDriver:
@@ -18,34 +16,24 @@ class LampDriver:
     def __init__(self, board: Board, report: Callable[[LampTick], None]) -> None:
         self._board = board
         self._report = report
-        self._pattern = Pattern(secrets.SystemRandom())
+        self._switcher = Switcher(secrets.SystemRandom())
         self._timer = Timer(self._tick)
         self._is_ticking = False
-        self._flicker_ends_at = 0.0
-        self._rests_lit = False
 
-    def set_flicker(self, wanted: bool) -> None:
-        self._flicker_ends_at = time.monotonic() + LONGEST_FLICKER_SECONDS if wanted else 0.0
-        self._wake()
-
-    def set_night_light(self, lit: bool) -> None:
-        self._rests_lit = lit
-        self._wake()
-
-    def switch_off(self) -> None:
-        self._rests_lit = False
-        self.set_flicker(False)
-
-    def _wake(self) -> None:
+    def hear(self, wish: Flicker | NightLight) -> None:
+        self._switcher.hear(wish, time.monotonic())
         if "lamp" in self._board.outputs and not self._is_ticking:
             self._tick()
 
+    def switch_off(self) -> None:
+        self.hear(NightLight(False))
+        self.hear(Flicker(False))
+
     def _tick(self) -> None:
-        now, pattern = time.monotonic(), self._pattern
-        flickers = now < self._flicker_ends_at
-        self._is_ticking = flickers or pattern.lit != self._rests_lit
+        now = time.monotonic()
+        self._is_ticking = self._switcher.is_busy(now)
         if self._is_ticking:
-            tick = (pattern.flicker if flickers else pattern.rest)(now, self._rests_lit)
+            tick = self._switcher.tick(now)
             self._board.switch("lamp", tick.lit)
             self._timer.set(now + TICK_SECONDS)
             self._report(tick)

@@ -156,10 +156,8 @@ class Supervisor:
                 self.hint = hint
                 if self.attempt_running:
                     self._on_attempt()
-            case messages.Flicker(wanted):
-                self._lamp.set_flicker(wanted)
-            case messages.NightLight(lit):
-                self._lamp.set_night_light(lit)
+            case messages.Flicker() | messages.NightLight():
+                self._lamp.hear(message)
             case messages.Trouble(part, cause) if cause or part != "camera":
                 self._reporter.set_fault(part, cause, seen_by="recogniser")
         self._reporter.changed.set()

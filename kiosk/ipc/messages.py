@@ -72,6 +72,7 @@ class Flicker(Message, frozen=True):
     """Start or stop switching the lamp in a random pattern."""
 
     wanted: bool
+    is_blind_unlit: bool = False  # the room is dark, so the lamp may go out only for a moment
 
 
 class NightLight(Message, frozen=True):

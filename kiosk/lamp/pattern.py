@@ -8,7 +8,7 @@ import math
 from collections import deque
 from random import Random
 
-from kiosk.ipc.messages import LampTick
+from kiosk.ipc.messages import Flicker, LampTick, NightLight
 
 # Longer than a frame at 15 frames a second, so that such a camera sees every tick.
 TICK_SECONDS = 0.072
@@ -19,8 +19,10 @@ CHANCES_TO_SWITCH_OFF = (0.5, 0.44, 0.38, 0.32, 0.26, 0.2, 0.0)
 # WCAG 2.3.1 allows three flashes in any second. A flash is two switches.
 MOST_SWITCHES_IN_A_SECOND = 6
 SECOND = 1.005  # a pin moves a little after the clock is read
+MOST_DARK_TICKS = 3
 # In a dark corridor the camera is blind while the lamp is off, and would miss the gesture.
-MOST_DARK_TICKS, MOST_DARK_TICKS_AT_NIGHT = 3, 1
+MOST_BLIND_TICKS = 1
+LONGEST_FLICKER_SECONDS = 20.0
 
 
 class Pattern:
@@ -32,8 +34,8 @@ class Pattern:
         never = [-math.inf] * MOST_SWITCHES_IN_A_SECOND
         self._switched_at = deque(never, maxlen=MOST_SWITCHES_IN_A_SECOND)
 
-    def flicker(self, now: float, at_night: bool = False) -> LampTick:
-        darkest_seconds = (MOST_DARK_TICKS_AT_NIGHT if at_night else MOST_DARK_TICKS) * TICK_SECONDS
+    def flicker(self, now: float, is_blind_unlit: bool = False) -> LampTick:
+        darkest_seconds = (MOST_BLIND_TICKS if is_blind_unlit else MOST_DARK_TICKS) * TICK_SECONDS
         if self.lit:
             recent = sum(now - moment <= SECOND for moment in self._switched_at)
             may_light_again = self._is_safe(now + darkest_seconds, switches=2)
@@ -56,3 +58,28 @@ class Pattern:
         self.lit = not self.lit
         self._switched_at.append(now)
         return LampTick(self.lit, now, chance)
+
+
+class Switcher:
+    """Follows the recogniser's wishes. While it `is_busy`, it needs a `tick` at every tick."""
+
+    def __init__(self, random: Random) -> None:
+        self._pattern = Pattern(random)
+        self._flicker = Flicker(False)
+        self._flicker_ends_at = -math.inf
+        self._rests_lit = False
+
+    def hear(self, wish: Flicker | NightLight, now: float) -> None:
+        if isinstance(wish, NightLight):
+            self._rests_lit = wish.lit
+        else:
+            self._flicker = wish
+            self._flicker_ends_at = now + LONGEST_FLICKER_SECONDS if wish.wanted else -math.inf
+
+    def is_busy(self, now: float) -> bool:
+        return now < self._flicker_ends_at or self._pattern.lit != self._rests_lit
+
+    def tick(self, now: float) -> LampTick:
+        if now < self._flicker_ends_at:
+            return self._pattern.flicker(now, self._flicker.is_blind_unlit)
+        return self._pattern.rest(now, self._rests_lit)

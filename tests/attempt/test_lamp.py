@@ -21,7 +21,7 @@ def at_door(finder, enrolled):
 
     def at_door(has_lamp=True, shining=None, **conditions):
         conditions = Conditions(RATE, **conditions)
-        messages = show(film, room, conditions, finder, enrolled, 1, has_lamp, shining).messages
+        messages = show(film, room, conditions, finder, enrolled, 1, has_lamp, shining)
         about_lamp = [m for m in messages if isinstance(m, Flicker | NightLight | Trouble)]
         return verdicts(messages), about_lamp
 
@@ -45,4 +45,4 @@ def test_in_a_dark_corridor_the_lamp_stays_lit_and_the_hand_is_seen_by_it(at_doo
     assert not any(each.person_id for each in at_door(room=0.00005, has_lamp=False)[0])
     [verdict], messages = at_door(room=0.00005)
     assert verdict.person_id == "ada"
-    assert messages[0] == NightLight(True)
+    assert messages[:3] == [NightLight(True), Flicker(True), Flicker(True, is_blind_unlit=True)]

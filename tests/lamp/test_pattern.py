@@ -2,9 +2,10 @@ from itertools import pairwise
 from random import Random
 
 import numpy as np
+import pytest
 
-from kiosk.ipc.messages import LampTick
-from kiosk.lamp.pattern import TICK_SECONDS, Pattern
+from kiosk.ipc.messages import Flicker, LampTick, NightLight
+from kiosk.lamp.pattern import LONGEST_FLICKER_SECONDS, TICK_SECONDS, Pattern, Switcher
 
 
 def switch_times(ticks):
@@ -44,3 +45,15 @@ def test_the_lamp_starts_lit_and_is_never_dark_for_a_quarter_of_a_second():
     times = switch_times(ticks := flicker(20_000))
     assert ticks[0].lit
     assert np.diff(times)[1::2].max() < 0.25
+
+
+def test_in_the_dark_the_lamp_goes_out_for_one_tick_and_a_forgotten_flicker_ends_lit():
+    switcher, ticks, now = Switcher(Random(0)), [], 0.0
+    switcher.hear(NightLight(True), now)
+    switcher.hear(Flicker(True, is_blind_unlit=True), now)
+    while switcher.is_busy(now):
+        ticks.append(switcher.tick(now))
+        now += TICK_SECONDS
+    assert np.diff(switch_times(ticks))[1::2] == pytest.approx(TICK_SECONDS)
+    assert ticks[-1].lit
+    assert now == pytest.approx(LONGEST_FLICKER_SECONDS, abs=1)

@@ -11,7 +11,6 @@ import math
 import tempfile
 from collections.abc import Iterator
 from copy import replace
-from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from random import Random
@@ -24,13 +23,13 @@ from benchmarks.liveness.takes import Take, read_takes
 from benchmarks.liveness.trial import enrol, verdicts
 from kiosk.attempt.attempt import Enrolled
 from kiosk.attempt.pipeline import FramePipeline
-from kiosk.camera.frame import Frame, Points
+from kiosk.camera.frame import Points
 from kiosk.ipc.messages import Flicker, FromRecogniser, NightLight
 from kiosk.lamp.evidence import Array, weigh
 from kiosk.lamp.history import LampHistory
 from kiosk.lamp.meter import NEEDED_BITS
 from kiosk.lamp.palm import change, palm_cells
-from kiosk.lamp.pattern import TICK_SECONDS, Pattern
+from kiosk.lamp.pattern import TICK_SECONDS, Switcher
 from kiosk.recogniser.lighting import Lighting
 from kiosk.vision.finder import HandFinder
 
@@ -45,26 +44,18 @@ class ModelLamp:
 
     def __init__(self, seed: int) -> None:
         self.history = LampHistory()
-        self._pattern = Pattern(Random(seed))
+        self._switcher = Switcher(Random(seed))
         self._next_tick_at = -math.inf
-        self._flickers = self._rests_lit = False
 
     def hear(self, message: FromRecogniser, now: float) -> None:
-        self.run_until(now)
-        self._next_tick_at = max(self._next_tick_at, now)
-        match message:
-            case Flicker(wanted):
-                self._flickers = wanted
-            case NightLight(lit):
-                self._rests_lit = lit
+        if isinstance(message, Flicker | NightLight):
+            self.run_until(now)
+            self._next_tick_at = max(self._next_tick_at, now)
+            self._switcher.hear(message, now)
 
     def run_until(self, now: float) -> None:
-        pattern = self._pattern
-        while (at := self._next_tick_at) <= now and (
-            self._flickers or pattern.lit != self._rests_lit
-        ):
-            tick = (pattern.flicker if self._flickers else pattern.rest)(at, self._rests_lit)
-            self.history.record(tick)
+        while self._next_tick_at <= now and self._switcher.is_busy(self._next_tick_at):
+            self.history.record(self._switcher.tick(self._next_tick_at))
             self._next_tick_at += TICK_SECONDS
 
 
@@ -73,13 +64,6 @@ def flickering(seed: int, seconds: float, start: float = 0.0) -> LampHistory:
     lamp.hear(Flicker(True), start)
     lamp.run_until(seconds)
     return lamp.history
-
-
-@dataclass(frozen=True)
-class Showing:
-    messages: list[FromRecogniser]
-    frames: list[Frame]  # those that the recogniser took
-    lamp: LampHistory
 
 
 def scene_at(film: Film, room: np.ndarray, seconds: float) -> np.ndarray:
@@ -98,7 +82,7 @@ def show(
     seed: int,
     has_lamp: bool = True,
     shining: LampHistory | None = None,
-) -> Showing:
+) -> list[FromRecogniser]:
     """One walk-up at a door that has just started, up to its first verdict.
 
     With `shining`, the film was made under that flicker, and the door's lamp does not reach it.
@@ -107,22 +91,21 @@ def show(
     wired = lamp.history if has_lamp else None
     camera = ModelCamera(conditions, shining or lamp.history, np.random.default_rng(seed))
     pipeline, lighting = FramePipeline(finder, lamp=wired), Lighting(wired)
-    showing, due_at = Showing([], [], lamp.history), -math.inf
+    said: list[FromRecogniser] = []
+    due_at = 0.0
     for now in np.arange(0, EMPTY_SECONDS + film.seconds + HOLD_ON_SECONDS, 1 / rate).tolist():
         if now < due_at:
             continue
         lamp.run_until(now)
         frame = camera.film(scene_at(film, room, now - EMPTY_SECONDS), now)
-        showing.frames.append(frame)
         messages = [*pipeline.step(frame, enrolled), *lighting.step(camera, frame, pipeline)]
         for message in messages:
             lamp.hear(message, max(now, frame.captured_at) + WORK_SECONDS)
-        showing.messages.extend(messages)
+        said += messages
         if verdicts(messages):
-            return showing
+            return said
         due_at = now + pipeline.gap_seconds - 0.5 / rate
-    showing.messages.extend(pipeline.end_attempt(now))
-    return showing
+    return said + pipeline.end_attempt(now)
 
 
 def some_camera(rate: float, mains: float, rng: np.random.Generator) -> Conditions:
@@ -135,8 +118,8 @@ def some_camera(rate: float, mains: float, rng: np.random.Generator) -> Conditio
     )
 
 
-def admitted_at(showing: Showing, person: str) -> float:
-    first = next(iter(verdicts(showing.messages)), None)
+def admitted_at(said: list[FromRecogniser], person: str) -> float:
+    first = next(iter(verdicts(said)), None)
     return first.captured_at - EMPTY_SECONDS if first and first.person_id == person else math.nan
 
 
@@ -163,13 +146,13 @@ def measure_walk_ups(
             take = takes[number]
             for row, (rate, mains) in enumerate(RATES_AND_MAINS):
                 conditions = replace(some_camera(rate, mains, rng), room=room, lamp=lamp)
-                run = (walk_up(take), take.room, conditions, finder, enrolled, rng.integers(2**31))
-                for has_lamp in (False, True):
-                    showing = show(*run[:-1], int(run[-1]), has_lamp)
-                    times[row, number, int(has_lamp)] = admitted_at(showing, take.person)
-                    if math.isnan(times[row, number, int(has_lamp)]):
-                        why = [(v.reason, v.detail) for v in verdicts(showing.messages)]
-                        print(take.name, rate, mains, "lamp" if has_lamp else "no lamp", *why)
+                film, chance = walk_up(take), int(rng.integers(2**31))
+                for column, has_lamp in enumerate((False, True)):
+                    said = show(film, take.room, conditions, finder, enrolled, chance, has_lamp)
+                    times[row, number, column] = admitted_at(said, take.person)
+                    if math.isnan(times[row, number, column]):
+                        why = [(each.reason, each.detail) for each in verdicts(said)]
+                        print(take.name, rate, mains, f"{has_lamp=}", *why, flush=True)
     for name, rows in [*zip(RATES_AND_MAINS, times, strict=True), ("all", times.reshape(-1, 2))]:
         without, with_lamp = np.isfinite(rows).sum(axis=0)
         added = rows[:, 1] - rows[:, 0]

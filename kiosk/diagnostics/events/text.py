@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import TextIO
 
 import msgspec
@@ -15,15 +15,18 @@ from kiosk.spreadsheet import guard_cell
 MOST_NAMES = 8
 
 
-def local_time(moment: datetime) -> str:
-    return f"{moment.astimezone():%Y-%m-%d %H:%M:%S}"
+def local_time(moment: datetime, zone: tzinfo | None = None) -> str:
+    return f"{moment.astimezone(zone):%Y-%m-%d %H:%M:%S}"
 
 
 def figure(measure: str, value: float) -> str:
     return f"{measure} {value:.3g}" if abs(value) < 100 else f"{measure} {value:.0f}"
 
 
-def event_line(event: Event, figures: bool = True) -> str:
+def event_line(
+    event: Event, figures: bool = True, zone: tzinfo | None = None, place: str = ""
+) -> str:
+    """`place` follows the time, for a list of several doors' events."""
     values = {measure: getattr(event, measure) for measure in MEASURES if figures}
     parts = (
         event.person or event.person_id,
@@ -34,19 +37,29 @@ def event_line(event: Event, figures: bool = True) -> str:
     )
     doubt = " " if event.clock_trusted else "?"
     text = "  ".join(filter(None, parts))
-    return printable(f"{local_time(event.time)}{doubt} {event.kind:<9} {text}".rstrip())
+    return printable(
+        f"{local_time(event.time, zone)}{doubt} {place}{event.kind:<9} {text}".rstrip()
+    )
 
 
-def write_csv(events: Iterable[Event], file: TextIO) -> None:
+def write_csv(
+    records: Iterable[msgspec.Struct],
+    file: TextIO,
+    kind: type[msgspec.Struct] = Event,
+    zone: tzinfo | None = None,
+) -> None:
+    """Times are written on the clock of `zone`, or else on this machine's."""
     file.write("\ufeff")  # without it, Excel misreads accents
     writer = csv.writer(file)
-    writer.writerow(Event.__struct_fields__)
-    writer.writerows(map(_cell, msgspec.structs.astuple(event)) for event in events)
+    writer.writerow(kind.__struct_fields__)
+    writer.writerows(
+        [_cell(value, zone) for value in msgspec.structs.astuple(record)] for record in records
+    )
 
 
-def _cell(value: object) -> object:
+def _cell(value: object, zone: tzinfo | None) -> object:
     if isinstance(value, datetime):
-        return value.astimezone().isoformat(" ", "seconds")
+        return value.astimezone(zone).isoformat(" ", "seconds")
     return guard_cell(printable(value)) if isinstance(value, str) and value else value
 
 

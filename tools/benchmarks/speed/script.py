@@ -58,6 +58,7 @@ kiosk-admin push front
 kiosk check-in
 kiosk-admin door check-in output
 kiosk-admin door events front
+kiosk-admin audit
 kiosk-admin door config front
 kiosk-admin backup --out backup --passphrase-file passphrase
 kiosk-admin --site restored restore backup --passphrase-file passphrase

@@ -18,6 +18,7 @@ from kiosk_admin.cli import (
     papers,
     people,
     privacy,
+    reports,
     rights,
     rules,
     staff_lists,
@@ -34,6 +35,7 @@ class OfficeCommands(CommandList):
         "Privacy": "consent export-person erase",
         "Rights": "rules check group door-group allow disallow schedule holiday",
         "Doors": "door push pairing build rekey",
+        "Reports": "audit",
         "The site": "timezone backup restore",
         "Research": "evaluate experiments learn-filters",
     }
@@ -57,6 +59,7 @@ app.add_typer(rights.app)
 app.add_typer(hours.app)
 app.add_typer(bundles.app)
 app.add_typer(doors.app, name="door")
+app.add_typer(reports.app)
 app.add_typer(papers.app)
 app.add_typer(explain.app)
 app.add_typer(filters.app)

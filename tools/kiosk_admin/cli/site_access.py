@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +13,8 @@ from kiosk.command_line import printable
 from kiosk.files import is_folder
 
 if TYPE_CHECKING:
+    from msgspec import Struct
+
     from kiosk_admin.site.store import Site
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="A person's name, or their id.")]
@@ -78,3 +81,19 @@ def say_table(rows: Iterable[tuple[str, ...]]) -> None:
     table = list(rows)
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     say(*("  ".join(map(str.ljust, row, widths)).rstrip() for row in table))
+
+
+def say_records[Record: "Struct"](
+    site: "Site", kind: type[Record], records: Iterable[Record], as_csv: bool
+) -> None:
+    """As CSV, or else as JSON. A fault in finding the first record comes before any output."""
+    from kiosk.diagnostics.events.text import write_csv
+    from kiosk.ipc.messages import encode_line
+
+    rest = iter(records)
+    records = chain(list(islice(rest, 1)), rest)
+    if as_csv:
+        write_csv(records, sys.stdout, kind, site.timezone)
+    else:
+        sys.stdout.buffer.writelines(map(encode_line, records))
+    sys.stdout.flush()

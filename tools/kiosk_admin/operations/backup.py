@@ -11,6 +11,7 @@ from kiosk.errors import KioskError
 from kiosk.files import make_private_folder
 from kiosk_admin.backup.lost_builds import UNCONFIRMED, inherit_as_lost
 from kiosk_admin.backup.sealed_file import seal, unseal
+from kiosk_admin.site import audit
 from kiosk_admin.site.changes import last_changes, note_change
 from kiosk_admin.site.migrations import migrate
 from kiosk_admin.site.output import writing_whole
@@ -70,6 +71,7 @@ def restore(path: Path, folder: Path, passphrase: str, *, replace: bool = False)
                     else:
                         _keep_what_was_taken_away(site, restored)
                     note_change(restored, "restore")
+                    audit.note(restored, "restored a backup")
                 restored.db.backup(site.db)
     with Site(folder) as site:
         site.scrub()
@@ -81,6 +83,7 @@ def _keep_what_was_taken_away(present: Site, restored: Site) -> None:
         raise KioskError(f"{present.folder} holds another site than the backup", "use a new folder")
     with restored.transaction():
         restored.ask_for_scrub()  # which also clears the present site's cache
+        audit.carry_over(present, restored)
         inherit_as_lost(present, restored)
         restored.set_setting(UNCONFIRMED, present.setting(UNCONFIRMED) or 0)
         for counter in ("bundle_number", "forgettings"):

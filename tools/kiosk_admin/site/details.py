@@ -123,14 +123,14 @@ def _set_staff_number(site: Site, person_id: str, number: str | None) -> None:
 
 
 def _set_cards(site: Site, person_id: str, cards: tuple[int, ...]) -> None:
-    site.db.execute("DELETE FROM cards WHERE person_id = ?", (person_id,))
-    for card in set(cards):
+    held = site.column("SELECT card FROM cards WHERE person_id = ?", person_id)
+    for card in set(cards).difference(held):
         holder = "id = (SELECT person_id FROM cards WHERE card = ?)"
         what = f"card {fields.format_card(card)}"
         _refuse_if_held(site, what, holder, card)
         if is_barred_card(site, card):
             raise KioskError(f"{what} belongs to a revoked person; `card remove` frees it")
-        site.db.execute("INSERT INTO cards VALUES (?, ?)", (card, person_id))
+    site.set_rows("cards", "person_id", person_id, "card", [(card,) for card in cards])
 
 
 def _set_pin(site: Site, person_id: str, pin_hash: bytes | None) -> None:

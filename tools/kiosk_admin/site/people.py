@@ -79,6 +79,11 @@ def get_person(site: Site, name_or_id: str) -> PersonRecord:
     return found[0]
 
 
+def ids_named(site: Site, name_or_id: str) -> list[str]:
+    """Everyone who has or had this name, for a search of the logs."""
+    return [each.id for each in people_named(site, name_or_id) or [get_person(site, name_or_id)]]
+
+
 def get_only_person(site: Site, name_or_id: str) -> PersonRecord:
     """For what must not reach a namesake: erasing a person, or handing over their data."""
     found = people_named(site, name_or_id)
@@ -118,9 +123,8 @@ def add_person(site: Site, name: str, groups: Iterable[str] | None = None) -> st
 
 
 def set_groups(site: Site, person_id: str, groups: Iterable[str]) -> None:
-    site.db.execute("DELETE FROM group_members WHERE person_id = ?", (person_id,))
-    for group_id in {GROUPS.id_of(site, group) for group in groups}:
-        site.db.execute("INSERT INTO group_members VALUES (?, ?)", (person_id, group_id))
+    rows = [(GROUPS.id_of(site, group),) for group in groups]
+    site.set_rows("group_members", "person_id", person_id, "group_id", rows)
 
 
 def rename_person(site: Site, person_id: str, name: str) -> None:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable
 
+from kiosk_admin.site.audit import forget_person
 from kiosk_admin.site.barred import bar
 from kiosk_admin.site.changes import last_changes, note_change
 from kiosk_admin.site.people import PersonRecord, person_by_id, update_person
@@ -27,6 +28,7 @@ def erase_person(site: Site, person_id: str) -> None:
             "WHERE person_id = ?",
             (person_id,),
         )
+        forget_person(site, person_id)
         site.db.execute(
             "INSERT OR IGNORE INTO erasures VALUES (?, ?)",
             (person_id, site.setting("bundle_number")),

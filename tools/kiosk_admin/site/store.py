@@ -1,10 +1,12 @@
 """The site's one SQLite file: making it, opening it, and changing it all or nothing."""
 
+import getpass
+import os
 import secrets
 import shutil
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import date, datetime
 from pathlib import Path
 from types import TracebackType
@@ -13,6 +15,8 @@ from zoneinfo import ZoneInfo
 
 from kiosk.errors import KioskError
 from kiosk.files import exists, is_file, is_folder, make_private_folder
+from kiosk.names import encodable
+from kiosk_admin.site.audit import watch_changes
 from kiosk_admin.site.migrations import MIGRATIONS, migrate, stored_version
 
 STORE_NAME = "site.db"
@@ -26,6 +30,7 @@ class Site:
     def __init__(self, folder: Path, wait_seconds: float = WAIT_SECONDS) -> None:
         self.folder = folder
         self.path = folder / STORE_NAME
+        self.actor = _system_user()  # whom the audit log names
         # Files derived from the store go here. An erasure deletes them, and a backup skips them.
         self.cache_folder = folder / "cache"
         # The default rollback journal is gone after each commit. A WAL would keep erased pages.
@@ -105,6 +110,19 @@ class Site:
     def column(self, query: str, *parameters: Any) -> list[Any]:
         return [row[0] for row in self.db.execute(query, parameters)]
 
+    def set_rows(
+        self, table: str, owner: str, key: object, columns: str, rows: Iterable[tuple[Any, ...]]
+    ) -> None:
+        """Make these the rows whose `owner` is `key`. Rows that stay are not logged as changed."""
+        wanted, marks = set(rows), ", ".join("?" for _ in columns.split(","))
+        chosen = f"FROM {table} WHERE {owner} = ?"
+        held = set(self.db.execute(f"SELECT {columns} {chosen}", (key,)))
+        for row in sorted(held - wanted):
+            self.db.execute(f"DELETE {chosen} AND ({columns}) = ({marks})", (key, *row))
+        for row in sorted(wanted - held):
+            insert = f"INSERT INTO {table} ({owner}, {columns}) VALUES (?, {marks})"
+            self.db.execute(insert, (key, *row))
+
     def setting(self, name: str) -> Any:
         return self.value("SELECT value FROM settings WHERE name = ?", name)
 
@@ -119,8 +137,11 @@ class Site:
     def timezone(self) -> ZoneInfo:
         return ZoneInfo(self.setting("timezone"))
 
+    def now(self) -> datetime:
+        return datetime.now(self.timezone)
+
     def today(self) -> date:
-        return datetime.now(self.timezone).date()
+        return self.now().date()
 
     @contextmanager
     def workbench(self) -> Iterator[Path]:
@@ -184,11 +205,14 @@ def create_site(folder: Path, timezone: str = "UTC") -> Site:
         site.set_setting("bundle_number", 0)
         site.set_setting("forgettings", 0)
         site.set_setting("scrubs_owed", 0)
-    return Site(folder)
+    return _audited(Site(folder))
 
 
-def open_site(folder: Path, wait_seconds: float = WAIT_SECONDS) -> Site:
-    """Open a site, bring its schema up to date, and finish an erasure that a kill cut short."""
+def open_site(folder: Path, wait_seconds: float = WAIT_SECONDS, actor: str | None = None) -> Site:
+    """Open a site, bring its schema up to date, and finish an erasure that a kill cut short.
+
+    The audit log puts its changes down to `actor`, or else to the system's user.
+    """
     no_site = KioskError(f"no site in {folder}; make one with `init`, or name another with --site")
     if not is_file(folder / STORE_NAME):
         raise no_site
@@ -202,7 +226,26 @@ def open_site(folder: Path, wait_seconds: float = WAIT_SECONDS) -> Site:
         with suppress(KioskError):  # a full disk must not block `revoke`
             site.scrub()
     _delete_leftovers(folder)
-    return Site(folder, wait_seconds)
+    return _audited(Site(folder, wait_seconds), actor)
+
+
+def _audited(site: Site, actor: str | None = None) -> Site:
+    with ExitStack() as on_fault:
+        on_fault.enter_context(site)
+        site.actor = actor or site.actor
+        watch_changes(site.db, lambda: site.actor)
+        on_fault.pop_all()
+    return site
+
+
+def _system_user() -> str:
+    """With sudo, both the account that acts and the one that called it."""
+    try:
+        user = getpass.getuser()
+    except OSError:  # a container may run under a number with no account
+        user = "unknown user"
+    caller = os.environ.get("SUDO_USER", user)
+    return encodable(user if caller == user else f"{caller} as {user}")
 
 
 def _delete_leftovers(folder: Path) -> None:

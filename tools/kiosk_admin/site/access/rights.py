@@ -38,9 +38,8 @@ def _leave(site: Site, group_id: int, person_id: str) -> bool:
 def set_door_group(site: Site, name: str, doors: Iterable[str]) -> None:
     with site.transaction():
         key = DOOR_GROUPS.find(site, name) or DOOR_GROUPS.add(site, name)
-        site.db.execute("DELETE FROM door_group_members WHERE door_group_id = ?", (key,))
-        rows = {(key, DOORS.id_of(site, door)) for door in doors}
-        site.db.executemany("INSERT INTO door_group_members VALUES (?, ?)", rows)
+        rows = [(DOORS.id_of(site, door),) for door in doors]
+        site.set_rows("door_group_members", "door_group_id", key, "door_id", rows)
 
 
 Target = tuple[bool, int | None, int | None]  # every door, a door's id, a door group's id

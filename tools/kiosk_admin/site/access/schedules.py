@@ -80,9 +80,8 @@ def _clock(minute: int) -> str:
 def set_schedule(site: Site, name: str, windows: Iterable[Window]) -> None:
     with site.transaction():
         schedule_id = SCHEDULES.find(site, name) or SCHEDULES.add(site, name)
-        site.db.execute("DELETE FROM windows WHERE schedule_id = ?", (schedule_id,))
-        rows = [(schedule_id, w.day, w.start_minute, w.end_minute) for w in windows]
-        site.db.executemany("INSERT INTO windows VALUES (?, ?, ?, ?)", rows)
+        rows = [(w.day, w.start_minute, w.end_minute) for w in windows]
+        site.set_rows("windows", "schedule_id", schedule_id, "day, start_minute, end_minute", rows)
 
 
 def remove_schedule(site: Site, name: str) -> None:

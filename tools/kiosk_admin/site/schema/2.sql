@@ -127,3 +127,15 @@ BEGIN INSERT INTO change VALUES ('rules'); END;
 CREATE TRIGGER timezone_set AFTER INSERT ON settings
 WHEN NEW.name = 'timezone'
 BEGIN INSERT INTO change VALUES ('rules'); END;
+
+-- The audit log, which site/audit.py writes. An erased person's id is ''.
+
+CREATE TABLE audit (
+    id INTEGER PRIMARY KEY,
+    time INTEGER NOT NULL,
+    actor TEXT NOT NULL,
+    person_id TEXT,
+    action TEXT NOT NULL,
+    detail TEXT NOT NULL
+);
+CREATE INDEX audit_by_person ON audit (person_id) WHERE person_id IS NOT NULL;

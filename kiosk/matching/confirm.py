@@ -1,45 +1,41 @@
-"""Confirm a candidate by aligned BSIF codes.
+"""Confirm a candidate: score how much better two hands agree than two strangers' would.
 
-A score says how much better two hands agree than two strangers' would, in standard deviations.
-It depends on those two hands alone. The constants are a least-squares fit to real strangers,
-sharp and out of focus; `python -m benchmarks.strangers` shows how well it holds.
+A score depends on the two pictures alone. Strangers score about 0, with a standard deviation of
+about `STRANGER_DEVIATION`, whatever their skin, the camera and the amount of skin in view.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from kiosk.matching.codes import (
-    BLOCK_BITS,
-    BLOCKS,
-    GRIDS,
-    ONE_PIXEL_SHIFTS,
-    PLACES,
-    Codes,
-    agreement,
-    at_every_shift,
-    grain_of,
-    unpack_codes,
-)
+from kiosk.matching.align import aligned_agreement, at_every_shift, correlate
+from kiosk.matching.codes import BLOCK, BLOCKS, FINGER_BLOCKS, GRIDS, Blocks, Codes, unpack_codes
 from kiosk.matching.template import Template
 from kiosk.vision.hand import Floats
 
-# Skin moves as one, so the blocks beside a block have this much say in its shift and its score.
-NEIGHBOURS_WEIGHT = 0.3
-# At its best shift, a stranger's block agrees this much, and more if both have a coarse grain.
-CHANCE = 0.066
-CHANCE_PER_GRAIN = 0.136
-# A stranger's mean agreement varies by this share of chance.
-CHANCE_SPREAD = 0.059
-# It varies more when both pictures are out of focus, which the finest grain shows.
-SHARP_GRAIN = 0.53
-SPREAD_PER_SOFTNESS = 1.3
-MIN_EVIDENCE = 0.45
+type Doubles = NDArray[np.float64]
+
+# What strangers' agreement is, for the fingers and the palm, as weights of `Comparison.traits`.
+# `python -m benchmarks.fit_score` fits them.
+CHANCE_MEAN = np.array([[18.8, 22.1, 2.5, 1.7, 14.4], [10.9, 10.7, 3.0, 0.7, 6.6]])
+CHANCE_LOG_DEVIATION = np.array([[0.69, -0.12, 0.41, 0.36, 0.73], [0.5, -0.54, 0.74, 0.09, 0.85]])
+PARTS_CORRELATION = 0.12
+# Light lines must not lower the prediction, since they are no less likely to agree than noise.
+MIN_LINE_LIKENESS = -0.05
+
+STRANGER_DEVIATION = 0.8
+MIN_EVIDENCE = 0.4  # of the whole hand
+MATCHING_BLOCK_AGREEMENT = 4
 
 THRESHOLD = 5.5
 THRESHOLD_PICTURES = 20
 # Strangers' scores thin out at least tenfold with each such step.
 TAIL_PER_DECADE = 0.75
+
+_PART_SIZES = np.array([FINGER_BLOCKS, BLOCKS - FINGER_BLOCKS])
+_MEAN_OF_PARTS = np.repeat(np.diag(1 / _PART_SIZES), _PART_SIZES, axis=1)
 
 
 def threshold_for(pictures: int) -> float:
@@ -47,54 +43,67 @@ def threshold_for(pictures: int) -> float:
     return THRESHOLD + TAIL_PER_DECADE * math.log10(max(pictures / THRESHOLD_PICTURES, 1))
 
 
-def _pooling() -> Floats:
-    """The matrix that mixes each block with those beside it in its region."""
-    apart = np.abs(np.array(PLACES)[:, None] - PLACES)
-    beside = (apart[..., 0] == 0) & (apart.sum(axis=2) == 1)
-    weights = np.eye(BLOCKS) + NEIGHBOURS_WEIGHT * beside / beside.sum(axis=1, keepdims=True)
-    return (weights / (1 + NEIGHBOURS_WEIGHT)).astype(np.float32)
+class Comparison(NamedTuple):
+    """Two hands compared. Each field has a row for the fingers and one for the palm."""
 
+    agreement: Doubles
+    evidence: Doubles  # about 1 if both pictures show all of the part, and 0 if either hides it
+    traits: Doubles  # 1, the evidence, and that times log shared grain and `line_likeness`
 
-POOLING = _pooling()
+    def above_chance(
+        self, mean: Doubles = CHANCE_MEAN, log_deviation: Doubles = CHANCE_LOG_DEVIATION
+    ) -> Doubles:
+        """Each part's agreement above that of strangers, in their standard deviations."""
+        excess = self.agreement - np.vecdot(self.traits, mean)
+        return np.asarray(excess / np.exp(np.vecdot(self.traits, log_deviation)))
+
+    def score(self, above_chance: Doubles) -> Doubles:
+        """Both parts as one score, or 0 if the pictures have too little skin in common."""
+        weights = self.evidence**3  # what is left of a mostly hidden part is seldom aligned
+        variance = np.vecdot(weights, weights) + 2 * PARTS_CORRELATION * weights.prod(axis=-1)
+        score = STRANGER_DEVIATION * np.vecdot(weights, above_chance) / np.sqrt(variance)
+        return np.where(self.evidence @ _PART_SIZES >= MIN_EVIDENCE * BLOCKS, score, 0)
 
 
 class Probe:
-    """A shown hand's codes at every shift, ready for many comparisons."""
+    """A shown hand's blocks at every shift, ready for many comparisons."""
 
     def __init__(self, shown: Template) -> None:
-        self._shifted = at_every_shift(shown.patches)
-        self._grain = grain_of(self._shifted)
+        self._shifted = at_every_shift(shown.pattern)
+        self._own = unpack_codes(shown.codes)
 
-    def _compare_blocks(self, enrolled: Codes) -> tuple[Floats, Floats]:
-        """Each block's score at its best shift, and its share of evidence there."""
-        blocks, grain = unpack_codes(enrolled)
-        agreeing, compared = agreement(self._shifted, blocks)
-        pooled = POOLING @ agreeing.astype(np.float32)
-        best = np.arange(BLOCKS), pooled.argmax(axis=1)
-        evidence = compared[best] / np.float32(BLOCK_BITS)
-        chance, spread = _expect_of_strangers(self._grain * grain, evidence)
-        return (pooled[best] / BLOCK_BITS - chance) / spread, evidence
+    def _compare_blocks(self, enrolled: Blocks) -> tuple[Floats, Floats, Floats]:
+        """Each block's agreement at every shift, its evidence, and its shared grain.
+
+        Chance products vary more when both blocks have a like, coarse grain (Bartlett's formula),
+        so such a block counts for less.
+        """
+        energy = self._own.grain[:, 0] * enrolled.grain[:, 0]
+        overlap = np.vecdot(self._own.grain[:, 1:], enrolled.grain[:, 1:])
+        grain = 1 + 2 * np.maximum(overlap, 0) / (energy + 0.02)
+        weights = math.sqrt(3) / BLOCK / grain
+        return correlate(self._shifted, enrolled.pixels * weights[:, None]), np.sqrt(energy), grain
+
+    def compare(self, enrolled: Codes) -> Comparison:
+        blocks = unpack_codes(enrolled)
+        agreement, evidence, grain = self._compare_blocks(blocks)
+        seen = np.maximum(_MEAN_OF_PARTS @ evidence, 1e-3)
+        shared_grain = _MEAN_OF_PARTS @ (evidence * np.log(grain))
+        lines = np.maximum([self._own.lines, blocks.lines], MIN_LINE_LIKENESS).sum(axis=0)
+        traits = np.column_stack([np.ones(2), seen, shared_grain, lines * seen[:, None]])
+        return Comparison(aligned_agreement(agreement), seen, traits)
 
     def similarity(self, enrolled: Codes) -> float:
-        """The score, or 0 if the two views have too little evidence in common."""
-        scores, evidence = self._compare_blocks(enrolled)
-        return float(scores.sum()) / BLOCKS if evidence.sum() >= MIN_EVIDENCE * BLOCKS else 0.0
+        comparison = self.compare(enrolled)
+        return float(comparison.score(comparison.above_chance()))
 
-    def block_scores(self, enrolled: Codes) -> list[Floats]:
-        """For drawing: a grid of scores for each region, with NaN for no evidence."""
-        scores, evidence = self._compare_blocks(enrolled)
+    def matching_blocks(self, enrolled: Codes) -> list[Floats]:
+        """For drawing: a grid for each region, of 1 for a match, 0 for none and NaN for no skin."""
+        agreement, evidence, _ = self._compare_blocks(unpack_codes(enrolled))
+        matching = agreement.max(axis=(1, 2)) >= MATCHING_BLOCK_AGREEMENT
         ends = np.cumsum([math.prod(grid) for grid in GRIDS[:-1]])
-        parts = np.split(np.where(evidence > 0, scores, np.nan), ends)
+        parts = np.split(np.where(evidence > 0, matching, np.float32("nan")), ends)
         return [part.reshape(grid) for part, grid in zip(parts, GRIDS, strict=True)]
-
-
-def _expect_of_strangers(shared_grain: Floats, evidence: Floats) -> tuple[Floats, float]:
-    """Each block's agreement by chance, and the standard deviation of their mean."""
-    coarse = np.sqrt(np.maximum(shared_grain[:, ONE_PIXEL_SHIFTS:].sum(axis=1), 0))
-    chance = POOLING @ ((CHANCE + CHANCE_PER_GRAIN * coarse) * np.sqrt(evidence))
-    finest = shared_grain[:, :ONE_PIXEL_SHIFTS].sum() / max(np.count_nonzero(evidence), 1)
-    share = CHANCE_SPREAD * (1 + SPREAD_PER_SOFTNESS * max(float(finest) - SHARP_GRAIN, 0))
-    return chance, max(share * math.sqrt(chance @ chance / BLOCKS), 1e-9)
 
 
 def similarity(shown: Template, enrolled: Template) -> float:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from kiosk.vision.hand import FINGERS, Floats, Hand, Image
+from kiosk.vision.hand import FINGERS, THUMB, WRIST, Floats, Hand, Image
 from kiosk.vision.sampling import halve, sample
 
 REGION_NAMES = ("index", "middle", "ring", "little", "palm")
@@ -21,6 +21,10 @@ BLOWN_OUT = 250
 NEIGHBOURS = np.ones((3, 3), np.uint8)
 MIN_VISIBLE = 0.5
 MIN_REACH = 0.25  # an open hand's little finger reaches 0.4 or more
+FINGER_OVERSHOOT = 1.05  # the tip's landmark lies short of the finger's end
+# A thumb whose tip is this far into the palm's region hides the skin around it. In its pixels.
+THUMB_OVER_PALM = 8
+THUMB_RADIUS = 8
 # Where the wrist, the thumb's root and the four base knuckles lie on an ordinary hand: across in
 # spans from the index to the little knuckle, and down in palm lengths.
 PALM_LAYOUT = {
@@ -31,7 +35,7 @@ PALM_LAYOUT = {
     13: (0.18, 0.0),
     17: (0.5, 0.1),
 }
-PALM_CORNERS = np.array([[-0.68, -0.14, 1], [0.52, -0.14, 1], [-0.68, 0.76, 1]])
+PALM_CORNERS = np.array([[-0.68, -0.14, 1], [0.52, -0.14, 1], [-0.68, 0.66, 1]])
 # A least-squares fit of that layout to the landmarks, which undoes a leaning hand.
 PALM_FIT = PALM_CORNERS @ np.linalg.pinv([(*place, 1) for place in PALM_LAYOUT.values()])
 
@@ -42,7 +46,7 @@ class Regions:
 
     grey: tuple[Floats, ...]  # 0 to 255
     flat: tuple[Floats, ...]  # the same without shading and finger edges
-    visible: tuple[NDArray[np.bool_], ...]  # in the frame, and neither flat nor blown out
+    visible: tuple[NDArray[np.bool_], ...]  # in the frame, and not hidden, flat or blown out
     usable: tuple[bool, ...]
 
 
@@ -56,11 +60,12 @@ def strip(start: Floats, end: Floats, width_ratio: float, chirality: float) -> F
 def region_corners(hand: Hand) -> list[Floats]:
     points, span, chirality = hand.outline, hand.span_pixels, hand.chirality
     corners = []
-    for base, joint, _, tip in FINGERS:
-        start = points[base] + 0.12 * (points[joint] - points[base])
+    for base, *_, tip in FINGERS:
+        start = points[base]
+        end = start + FINGER_OVERSHOOT * (points[tip] - start)
         # Leaning forward shortens a finger and leaves it as wide, so width follows the knuckles.
-        width_ratio = 0.075 + 0.22 * span / max(math.dist(start, points[tip]), 1)
-        corners.append(strip(start, points[tip], width_ratio, chirality))
+        width_ratio = 0.08 + 0.246 * span / max(math.dist(start, end), 1)
+        corners.append(strip(start, end, width_ratio, chirality))
     return [*corners, (PALM_FIT @ points[list(PALM_LAYOUT)]).astype(np.float32)]
 
 
@@ -115,7 +120,7 @@ def flatten(grey: Floats) -> Floats:
     """Remove what all hands share: shading, and the edges that run along a finger."""
     logs = np.log(grey + 8)
     is_finger = grey.shape == FINGER_SHAPE
-    shared = cv2.blur(logs, (13, 1)) if is_finger else cv2.GaussianBlur(logs, (0, 0), 2)
+    shared = cv2.blur(logs, (7, 1)) if is_finger else cv2.GaussianBlur(logs, (0, 0), 3)
     return np.asarray(logs - shared, np.float32)
 
 
@@ -124,8 +129,21 @@ def has_texture(grey: Floats) -> NDArray[np.bool_]:
     return cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, NEIGHBOURS) > 0
 
 
+def under_thumb(hand: Hand, palm_corners: Floats) -> NDArray[np.bool_]:
+    """The pixels of the palm that a folded thumb covers, or creases up between it and the wrist."""
+    to_palm = cv2.invertAffineTransform(palm_corners.T @ _corner_weights(PALM_SHAPE))
+    points = hand.outline[[WRIST, *THUMB]] @ to_palm[:, :2].T + to_palm[:, 2]
+    hidden = np.zeros(PALM_SHAPE, np.uint8)
+    if points[-1, 0] > THUMB_OVER_PALM:
+        hull = cv2.convexHull(points.round().astype(np.int32))
+        cv2.fillConvexPoly(hidden, hull, 1)
+        cv2.polylines(hidden, [hull], True, 1, 2 * THUMB_RADIUS)
+    return hidden.view(np.bool_)
+
+
 def cut_regions(frame: Image, hand: Hand) -> Regions:
-    part, corners = _grey_around(frame, np.array(region_corners(hand)))
+    in_whole_frame = np.array(region_corners(hand))
+    part, corners = _grey_around(frame, in_whole_frame)
     places = list(zip(corners, SHAPES, strict=True))
     greys = tuple(_cut_finely(part, *place) for place in places)
     visible = tuple(
@@ -135,6 +153,7 @@ def cut_regions(frame: Image, hand: Hand) -> Regions:
     # A folded finger's strip shows whatever lies under it.
     for pixels, reach in zip(visible, hand.reaches, strict=False):
         pixels &= reach >= MIN_REACH
+    visible[-1][under_thumb(hand, in_whole_frame[-1])] = False
     return Regions(
         grey=greys,
         flat=tuple(map(flatten, greys)),

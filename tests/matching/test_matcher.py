@@ -1,25 +1,13 @@
+from dataclasses import replace
 from functools import cache
+from itertools import permutations
 
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from kiosk.matching.codes import (
-    BITS,
-    BLOCK,
-    BLOCKS,
-    MAX_SHIFT,
-    PATCH,
-    PATCHES_SHAPE,
-    SHIFTS,
-    agreement,
-    at_every_shift,
-    encode,
-    pack_codes,
-    unpack_codes,
-)
+from benchmarks import spoils
+from kiosk.matching.codes import encode
 from kiosk.matching.confirm import THRESHOLD, similarity, threshold_for
 from kiosk.matching.gallery import Entry, blank_people, write_gallery
 from kiosk.matching.matcher import Matcher
@@ -44,33 +32,13 @@ def template(seed, take=0):
 
 def unchecked_template(frame, hand):
     """Past the checks of quality, to show that confirming is safe without them."""
-    patches = encode(cut_regions(frame, hand))
-    return Template(template(1).features, patches)
+    return Template(template(1).features, *encode(cut_regions(frame, hand)))
 
 
 def gallery_of(folder, seeds):
     entries = [Entry(f"person {seed}", seed, template(seed)) for seed in seeds]
     write_gallery(folder, train_scorer([], []), entries)
     return folder
-
-
-@settings(max_examples=10)
-@given(st.integers(0, 2**32), st.integers(0, SHIFTS - 1), st.integers(0, SHIFTS - 1))
-def test_packed_blocks_agree_as_their_pixels_do(seed, across, down):
-    shown, kept = np.random.default_rng(seed).integers(0, 2**PATCH, (2, *PATCHES_SHAPE), np.uint32)
-
-    def pixels(patches, top, left):
-        return (patches[..., top : top + BLOCK, None] >> np.arange(left, left + BLOCK)) & 1
-
-    one, other = pixels(shown, down, across), pixels(kept, MAX_SHIFT, MAX_SHIFT)
-    row, column = np.indices((BLOCK, BLOCK))
-    chessboard = (row + column + (row >= BLOCK // 2)) % 2 == 0
-    evidence = one[BITS] & other[BITS] & chessboard
-    expected = (np.where(one[:BITS] == other[:BITS], 1, -1) * evidence).sum(axis=(0, 2, 3))
-    agreeing, compared = agreement(at_every_shift(shown), unpack_codes(pack_codes(kept))[0])
-    assert agreeing.shape == (BLOCKS, SHIFTS**2)
-    assert agreeing[:, across * SHIFTS + down].tolist() == expected.tolist()
-    assert (compared[:, across * SHIFTS + down] == BITS * evidence.sum(axis=(1, 2))).all()
 
 
 @pytest.mark.parametrize("seeds", [[], [1], [1, 2], [1, 2, 3]])
@@ -126,13 +94,34 @@ def test_a_hand_mostly_off_the_frame_is_too_little_evidence_even_for_its_owner()
     assert similarity(tips, template(1)) == 0
 
 
-def test_blocks_that_shift_together_score_more_than_blocks_that_each_go_their_own_way():
-    kept = template(1)
-    along = np.array([0, 4] * BLOCKS, np.uint32)[:BLOCKS, None]
-    together, apart = (
-        similarity(Template(kept.features, kept.patches >> shift), kept) for shift in (4, along)
-    )
-    assert together > 1.1 * apart
+@pytest.mark.parametrize("spoil", [spoils.cover_palm, spoils.plastered, spoils.shrunk])
+def test_an_owner_is_known_from_the_skin_that_shows(spoil):
+    frame = spoil(*view(1, 1))
+    shown = read_hand(frame, finder().find(frame)).template
+    assert similarity(shown, template(1)) > THRESHOLD > similarity(shown, template(2))
+
+
+def test_the_skin_under_a_folded_thumb_is_left_out():
+    frame, hand = view(1, 0)
+    points = hand.points.copy()
+    points[2:5] = np.linspace(points[1], points[13], 4)[1:]
+    spread, folded = (cut_regions(frame, each) for each in (hand, replace(hand, points=points)))
+    assert folded.visible[-1].mean() < 0.6 < 0.9 < spread.visible[-1].mean()
+
+
+@pytest.mark.parametrize("ink", [0, 255], ids=["dark", "light"])
+def test_strangers_gain_nothing_from_having_strong_lines(ink):
+    def lined(seed):
+        frame, hand = view(seed, 0)
+        random = np.random.default_rng(seed)
+        ends = random.uniform(0, frame.shape[1::-1], (1500, 1, 2)) + random.normal(
+            0, 15, (1500, 2, 2)
+        )
+        lines = cv2.polylines(frame.copy(), list(np.int32(ends)), False, (ink,) * 3, 2)
+        return unchecked_template(cv2.addWeighted(frame, 0.6, lines, 0.4, 0), hand)
+
+    scores = [similarity(*pair) for pair in permutations(map(lined, range(1, 5)), 2)]
+    assert np.mean(scores) < 1
 
 
 def test_a_template_survives_storage():

@@ -38,6 +38,11 @@ def as_fist(frame, hand):
     return frame, replace(hand, points=points)
 
 
+def with_noise(frame, sigma):
+    noise = np.random.default_rng(0).normal(0, sigma, (*frame.shape[:2], 1))
+    return np.uint8(np.clip(frame + noise, 0, 255))
+
+
 @pytest.mark.parametrize(
     ("spoil", "reason", "hint"),
     [
@@ -46,6 +51,7 @@ def as_fist(frame, hand):
         (lambda frame, hand: (cv2.GaussianBlur(frame, (0, 0), 7), hand), "blurred", "hold_still"),
         (lambda *view: squeezed(*view, 0.2, 0.2), "too far away", "closer"),
         (lambda *view: squeezed(*view, 0.3, 1), "hand turned sideways", "face_camera"),
+        (lambda frame, hand: (with_noise(frame // 8 + 100, 30), hand), "too noisy", "more_light"),
         (without_fingers, "fingers out of frame", "centre"),
         (as_fist, "fingers bent", "spread_fingers"),
     ],
@@ -61,3 +67,14 @@ def test_dark_skin_on_a_black_background_is_not_too_dark():
     frame = draw_hand(4, Pose(), np.zeros((600, 800, 3), np.uint8)) // 4
     assert frame.mean() < 12
     assert problem_of(frame, HandFinder().find(frame)) is None
+
+
+def test_noise_does_not_make_a_blurred_picture_sharp(view):
+    frame, hand = view
+    blurred = cv2.GaussianBlur(frame, (0, 0), 4)
+    sharp, soft, noisy = (
+        quality_of(hand, cut_regions(picture, hand)).sharpness
+        for picture in (frame, blurred, with_noise(blurred, 8))
+    )
+    assert noisy == pytest.approx(soft, abs=8)
+    assert noisy < 0.7 * sharp

@@ -9,35 +9,21 @@ from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from benchmarks.real_hands import DEFAULT_FOLDER, SETS, read_templates
+from benchmarks.real_hands import DEFAULT_FOLDER, REPEATED_SETS, read_templates
+from benchmarks.spoils import hide_finger
 from kiosk.matching.gallery import Entry, write_gallery
 from kiosk.matching.matcher import Matcher
-from kiosk.vision.hand import FINGERS, Hand, Image
+from kiosk.vision.hand import FINGERS
 from kiosk_admin.evaluation.datasets import read_dataset
 from kiosk_admin.training.scorer import train_scorer
-
-BANDAGE = (225, 230, 235)
 
 
 class Tally(NamedTuple):
     pictures: int  # each is shown once as an owner's, and once as a stranger's
     missed: int
     wrongly_admitted: int
-
-
-def hide_finger(frame: Image, hand: Hand, finger: tuple[int, ...], amputated: bool) -> Image:
-    """Paint it as a white bandage, or in the colour of the background."""
-    backdrop = np.median(frame[::16, ::16], axis=(0, 1)).tolist()
-    line = hand.outline[list(finger)]
-    line[0] += 0.4 * (line[1] - line[0])
-    line[-1] += 0.2 * (line[-1] - line[-2])
-    thickness = round(0.33 * hand.span_pixels)
-    colour = backdrop if amputated else BANDAGE
-    painted = cv2.polylines(frame.copy(), [line.astype(np.int32)], False, colour, thickness)
-    return np.asarray(painted, np.uint8)
 
 
 def trial(folder: Path) -> Tally:
@@ -72,5 +58,5 @@ def trial(folder: Path) -> Tally:
 
 
 if __name__ == "__main__":
-    for name in SETS:
+    for name in REPEATED_SETS:
         print(name, trial((Path(sys.argv[1]) if sys.argv[1:] else DEFAULT_FOLDER) / name))

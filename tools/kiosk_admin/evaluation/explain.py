@@ -72,8 +72,7 @@ def explain_hand(path: Path, other: Other | None) -> Explanation:
     elif reading.template and other and other.templates:
         probe = Probe(reading.template)
         best = max((template.codes for template in other.templates), key=probe.similarity)
-        score, blocks = probe.similarity(best), probe.block_scores(best)
-        matched = [np.where(np.isnan(grid), np.nan, grid >= other.threshold) for grid in blocks]
+        score, matched = probe.similarity(best), probe.matching_blocks(best)
         outcome = "Matches" if score >= other.threshold else "Does not match"
         verdict = f"{outcome} {other.name}: score {score:.1f}, threshold {other.threshold:.1f}"
         stages.append(("Blocks: blue matched, red not", list(regions.grey), "gray"))

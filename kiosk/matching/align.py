@@ -1,0 +1,60 @@
+"""Compare two hands block by block, and add up the agreement of blocks that shift together."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kiosk.features.bsif import strided
+from kiosk.matching.codes import BLOCK, BLOCKS, FINGER_BLOCKS, MAX_SHIFT, PATCH, patches_of
+from kiosk.matching.pattern import Pattern
+from kiosk.vision.hand import Floats
+
+SHIFTS = 2 * MAX_SHIFT + 1
+# How much the best alignments outweigh the rest.
+CONTRAST = 2.0
+
+
+def _link(stiffness: float) -> NDArray[np.float64]:
+    """The weight of each pair of shifts of two neighbours, which falls as they move apart."""
+    apart = np.arange(SHIFTS) - np.arange(SHIFTS)[:, None]
+    return np.exp(-CONTRAST * stiffness * apart**2)
+
+
+ALONG_FINGER, ACROSS_FINGER, IN_PALM = _link(0.5), _link(0.15), _link(0.2)
+
+
+def at_every_shift(pattern: Pattern) -> Floats:
+    """A shown hand's blocks, as (BLOCKS, shifts down, shifts across, BLOCK * BLOCK)."""
+    patches = patches_of(pattern)
+    block, row, pixel = patches.strides
+    columns = strided(patches, (BLOCKS, SHIFTS, PATCH, BLOCK), (block, pixel, row, pixel)).copy()
+    # Shifts down overlap in memory, so only the shifts across are copied.
+    block, across, row, pixel = columns.strides
+    return strided(columns, (BLOCKS, SHIFTS, SHIFTS, BLOCK * BLOCK), (block, row, across, pixel))
+
+
+def correlate(shifted: Floats, blocks: Floats) -> Floats:
+    """Each enrolled block's product with the shown one, as (BLOCKS, SHIFTS, SHIFTS)."""
+    return (shifted @ blocks[:, None, :, None])[..., 0]
+
+
+def aligned_agreement(agreement: Floats) -> NDArray[np.float64]:
+    """The total of the fingers and that of the palm, each a soft maximum over all alignments.
+
+    An owner's blocks shift together, and a stranger's best shifts lie anywhere. A finger is a
+    chain of blocks, and the palm's rows are joined through its middle column, so the sum over
+    all alignments is a few matrix products (the sum-product algorithm on a tree).
+    """
+    best = agreement.max(axis=(1, 2), keepdims=True)
+    weights = np.exp(CONTRAST * (agreement - best), dtype=np.float64)
+
+    first, *others = weights[:FINGER_BLOCKS].reshape(4, -1, SHIFTS, SHIFTS).swapaxes(0, 1)
+    fingers = first
+    for block in others:
+        fingers = block * (ACROSS_FINGER @ fingers @ ALONG_FINGER)
+
+    grid = weights[FINGER_BLOCKS:].reshape(3, 3, SHIFTS, SHIFTS)
+    rows = grid[:, 1] * (IN_PALM @ grid[:, ::2] @ IN_PALM).prod(axis=1)
+    palm = rows[1] * (IN_PALM @ rows[::2] @ IN_PALM).prod(axis=0)
+
+    totals = np.array([np.log(fingers.sum(axis=(1, 2))).sum(), np.log(palm.sum())])
+    return np.asarray(totals / CONTRAST + np.add.reduceat(best.ravel(), [0, FINGER_BLOCKS]))

@@ -17,8 +17,10 @@ MIN_LENGTH_PIXELS = 60
 MIN_SPAN_PERCENT = 35
 MIN_BRIGHTNESS = 12
 MIN_UNBLOWN_PERCENT = 50
-MIN_SHARPNESS = 25
-MIN_CLARITY = 5
+MIN_SHARPNESS = 22  # a sharp picture has about 50
+MIN_CLARITY = 10  # a good picture has about 60, and pure noise 0
+# With less clarity, noise can hide fine detail in a hand that is still recognisable.
+CLEAR = 70
 MIN_FINGERS = 3
 
 
@@ -45,31 +47,36 @@ def _skin(images: tuple[Floats, ...]) -> Floats:
     return np.array(images[: len(FINGERS)])[:, side:-side]
 
 
-def _shared(skin: Floats, rows_apart: int) -> float:
-    """The power that rows have in common. A crease runs across a finger, and noise does not."""
-    return max(float(np.vdot(skin[:, rows_apart:], skin[:, :-rows_apart])), 0)
+def _blur_along(skin: Floats, sigma: float) -> Floats:
+    rows = skin.reshape(-1, skin.shape[-1])
+    return np.asarray(cv2.GaussianBlur(rows, (0, 1), sigma), np.float32).reshape(skin.shape)
 
 
-def _sharpness(skin: Floats) -> float:
-    """The creases' fine detail as a percentage of their coarse. About 70 is sharp."""
-    lines = skin.reshape(-1, skin.shape[-1])
-    coarse = np.asarray(cv2.GaussianBlur(lines, (0, 1), 1), np.float32).reshape(skin.shape)
-    fine_power, coarse_power = _shared(skin - coarse, 2), _shared(coarse, 2)
-    return 100 * math.sqrt(fine_power / coarse_power) if coarse_power else 0
+def _shared_power(skin: Floats) -> float:
+    """What rows two apart have in common. A crease runs across a finger, and noise does not."""
+    return max(float((skin[:, 2:] * skin[:, :-2]).mean()), 0)
 
 
-def _clarity(skin: Floats) -> float:
-    """The percentage of the picture that is creases. It is 0 for noise, and about 40 for skin."""
-    level = skin / np.sqrt((skin * skin).mean(axis=(1, 2), keepdims=True) + 1e-12)
-    return 100 * _shared(level, 3) / level[:, 3:].size
+def _sharpness_and_clarity(skin: Floats) -> tuple[float, float]:
+    """The creases' fine detail as a percentage of their coarse, and the percentage not noise."""
+    logs = np.log(skin + 8)
+    soft = _blur_along(logs, 1)
+    fine, coarse = np.array([logs - soft, soft - _blur_along(logs, 3)])[..., 6:-6]
+    # Even out the contrast, or a ring or a finger's edge would decide.
+    power = cv2.blur(np.concatenate(fine * fine + coarse * coarse), (9, 5)).reshape(fine.shape)
+    fine, coarse = np.array([fine, coarse]) / np.sqrt(np.abs(power) + 1e-10)
+    both = fine + coarse
+    sharpness = math.sqrt(_shared_power(fine) / max(_shared_power(coarse), 0.1))
+    return 100 * sharpness, 100 * _shared_power(both) / max(float((both * both).mean()), 1e-6)
 
 
 def quality_of(hand: Hand, regions: Regions) -> Quality:
     length, skin = hand.length_pixels, _skin(regions.grey)
     span = 100 * hand.span_pixels / max(length, 1)
     straight = sum(reach >= MIN_REACH for reach in hand.reaches)
-    creases = _skin(regions.flat)
-    brightness, sharpness = float(skin.mean()), _sharpness(creases)
+    brightness = float(skin.mean())
+    sharpness, clarity = _sharpness_and_clarity(skin)
+    min_sharpness = MIN_SHARPNESS if clarity >= CLEAR else 0
     unblown = 100 * np.count_nonzero(skin < BLOWN_OUT) / skin.size
     in_view = sum(regions.usable[: len(FINGERS)])
     checks: list[tuple[str, Hint, str, float, float]] = [
@@ -79,8 +86,8 @@ def quality_of(hand: Hand, regions: Regions) -> Quality:
         ("too dark", "more_light", "brightness", brightness, MIN_BRIGHTNESS),
         ("too bright", "less_light", "percent not blown out", unblown, MIN_UNBLOWN_PERCENT),
         ("fingers out of frame", "centre", "fingers in view", in_view, MIN_FINGERS),
-        ("too noisy", "more_light", "clarity", _clarity(creases), MIN_CLARITY),
-        ("blurred", "hold_still", "sharpness", sharpness, MIN_SHARPNESS),
+        ("too noisy", "more_light", "clarity", clarity, MIN_CLARITY),
+        ("blurred", "hold_still", "sharpness", sharpness, min_sharpness),
     ]
     for reason, hint, measure, value, limit in checks:
         if not value >= limit:

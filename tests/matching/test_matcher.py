@@ -121,7 +121,7 @@ def test_strangers_gain_nothing_from_having_strong_lines(ink):
         return unchecked_template(cv2.addWeighted(frame, 0.6, lines, 0.4, 0), hand)
 
     scores = [similarity(*pair) for pair in permutations(map(lined, range(1, 5)), 2)]
-    assert np.mean(scores) < 1
+    assert max(scores) < THRESHOLD / 2
 
 
 def test_a_template_survives_storage():

@@ -3,6 +3,10 @@
 OFFICE = """
 kiosk-admin --site new init
 kiosk-admin timezone Europe/London
+kiosk-admin login add maria --role receptionist
+kiosk-admin login reset maria
+kiosk-admin login list
+kiosk-admin login remove maria
 kiosk-admin list
 kiosk-admin show 'Walker 1'
 kiosk-admin add Ada
@@ -91,4 +95,11 @@ kiosk-admin demo
 # These exit 1 to say that the door is unhealthy, or would stay shut.
 MAY_SAY_NO = ("kiosk status", "kiosk doctor", "kiosk-admin check")
 # These last until they are stopped, or wait for a person, so only their help is timed.
-ENDLESS = ("kiosk run", "kiosk screen", "kiosk mqtt", "kiosk osdp", "kiosk wiring-test")
+ENDLESS = (
+    "kiosk run",
+    "kiosk screen",
+    "kiosk mqtt",
+    "kiosk osdp",
+    "kiosk wiring-test",
+    "kiosk-admin serve",
+)

@@ -15,6 +15,7 @@ from kiosk_admin.cli import (
     explain,
     filters,
     hours,
+    pages,
     papers,
     people,
     privacy,
@@ -28,7 +29,7 @@ from kiosk_admin.cli import site as site_commands
 
 class OfficeCommands(CommandList):
     sections: ClassVar = {
-        "Start": "demo init",
+        "Start": "demo init serve login",
         "Hands": "enroll identify explain remove-hand",
         "People": "list show add set rename card pin suspend resume revoke",
         "Staff lists": "import import-answers export",
@@ -48,6 +49,7 @@ app = new_app(
 )
 app.add_typer(demo.app)
 app.add_typer(site_commands.app)
+app.add_typer(pages.app)
 app.add_typer(enrolment.app)
 app.add_typer(people.app)
 app.add_typer(credentials.cards, name="card")

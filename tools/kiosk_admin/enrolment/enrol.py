@@ -50,6 +50,7 @@ class Terms:
     add_hand: bool = False  # a hand that matches none of a known person's is theirs all the same
     different_person: bool = False  # a new name is not the known one that it is like
     from_folder: bool = False  # nobody typed the names, so some may be of people who have gone
+    person_id: str | None = None  # who must still hold the name, so that nobody new is added
 
     @property
     def expects_new_hand(self) -> bool:
@@ -202,7 +203,8 @@ def _store(site: Site, hands: list[NewHand], terms: Terms) -> Enrolled:
     name, known_id = hands[0].name, hands[0].person_id
     person = find_person(site, name)
     extended = {hand.group.hand_id for hand in hands} - {None}
-    if (person and person.id) != known_id or not extended <= set(person.hand_ids if person else ()):
+    is_same = (person and person.id) == known_id and terms.person_id in (None, known_id)
+    if not is_same or not extended <= set(person.hand_ids if person else ()):
         raise KioskError(f"another command changed {name} meanwhile; nothing was enrolled")
     person_id = known_id or add_person(site, name)
     until = terms.consent_until or (person.consent_until if person else None)

@@ -21,6 +21,19 @@ class Doors:
     door_groups: Sequence[str] = ()
 
 
+@dataclass(frozen=True)
+class Right:
+    where: Doors
+    schedule: str | None  # None: at any time
+
+
+def rights_of(site: Site, group: str) -> list[Right]:
+    return [
+        Right(Doors(not (door or many), [door] if door else (), [many] if many else ()), schedule)
+        for door, many, schedule in rights.grants_of(site, group)
+    ]
+
+
 def join_group(site: Site, group: str, names: Iterable[str]) -> list[PersonRecord]:
     """Return the people as they are now."""
     with site.transaction():

@@ -74,15 +74,23 @@ def disallow(site: Site, group: str, target: Target) -> bool:
     return deleted.rowcount > 0
 
 
-def describe_grants(site: Site, group: str) -> list[str]:
-    return site.column(
-        "SELECT coalesce('door ' || doors.name, 'door group ' || door_groups.name, 'every door')"
-        " || coalesce(' during ' || schedules.name, ' at any time') FROM grants"
+def grants_of(site: Site, group: str) -> list[tuple[str | None, str | None, str | None]]:
+    """Each grant's door, door group and schedule. With neither of the first two, every door."""
+    return site.db.execute(
+        "SELECT doors.name, door_groups.name, schedules.name FROM grants"
         " LEFT JOIN doors ON doors.id = door_id"
         " LEFT JOIN door_groups ON door_groups.id = door_group_id"
         " LEFT JOIN schedules ON schedules.id = schedule_id"
-        " WHERE group_id = ? ORDER BY 1",
-        GROUPS.id_of(site, group),
+        " WHERE group_id = ? ORDER BY 2, 1",
+        (GROUPS.id_of(site, group),),
+    ).fetchall()
+
+
+def describe_grants(site: Site, group: str) -> list[str]:
+    return sorted(
+        (f"door {door}" if door else f"door group {many}" if many else "every door")
+        + (f" during {schedule}" if schedule else " at any time")
+        for door, many, schedule in grants_of(site, group)
     )
 
 

@@ -1,0 +1,1 @@
+"""Who may use the office's pages: logins, one-time links and sessions."""

@@ -54,6 +54,16 @@ class Door(Record, frozen=True):
     second_factor: bool = False
 
 
+class Invitation(Record, frozen=True):
+    """Lets one person enrol at a door. It opens nothing."""
+
+    id: Annotated[str, Meta(pattern=r"^[0-9a-f]{1,64}\Z")]  # it names a file
+    expires_at: float  # seconds since 1970
+    code_hash: bytes | None = None  # hashed as a PIN is
+    consent_recorded: bool = False  # so a door with no screen may take it up
+    renews: bool = False  # the person has a hand already
+
+
 class Rules(Record, frozen=True):
     """People are keyed by id, groups and doors by name. `Rules()` admits nobody."""
 
@@ -65,6 +75,9 @@ class Rules(Record, frozen=True):
     revoked: frozenset[str] = frozenset()
     erased: frozenset[str] = frozenset()
     pin_salt: bytes = b""
+    invitations: dict[str, Invitation] = {}  # by person
+    consent_text: str = ""
+    enrolment_key: bytes = b""  # public: a door seals enrolments with it, and cannot open them
 
     def name_of(self, person_id: str | None) -> str | None:
         person = self.people.get(person_id or "")
@@ -77,6 +90,9 @@ class Rules(Record, frozen=True):
         """Add what a door knows from earlier bundles, which a restored site may have forgotten."""
         gone = self.erased.union(erased)
         people = {key: person for key, person in self.people.items() if key not in gone}
+        barred = self.revoked.union(revoked)
+        invited = (self.invitations.keys() & people.keys()) - barred
+        invitations = {key: each for key, each in self.invitations.items() if key in invited}
         return msgspec.structs.replace(
-            self, people=people, revoked=self.revoked.union(revoked), erased=gone
+            self, people=people, revoked=barred, erased=gone, invitations=invitations
         )

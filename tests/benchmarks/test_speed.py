@@ -5,7 +5,7 @@ from benchmarks.speed.filler import SHAPES, filler_crops
 from benchmarks.speed.table import Row
 from kiosk.matching.confirm import THRESHOLD, similarity
 from kiosk.matching.template import read_hand
-from kiosk_admin.enrolment.crops import open_crop
+from kiosk.vision.crops import open_crop
 
 
 @pytest.mark.parametrize(

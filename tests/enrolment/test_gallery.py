@@ -9,9 +9,9 @@ import pytest
 from kiosk.matching.confirm import THRESHOLD, similarity
 from kiosk.matching.matcher import Matcher
 from kiosk.matching.template import Template, read_hand
+from kiosk.vision.crops import Crop, crop_hand, open_crop
 from kiosk.vision.finder import HandFinder
 from kiosk_admin.demo.synthetic import Pose, draw_hand, draw_still
-from kiosk_admin.enrolment.crops import Crop, crop_hand, open_crop
 from kiosk_admin.enrolment.gallery import write_site_gallery
 from kiosk_admin.enrolment.identify import Identifier
 from kiosk_admin.site.people import find_person, update_person

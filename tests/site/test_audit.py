@@ -120,7 +120,7 @@ def test_pages_give_every_entry_once(site, take):
 # What doors report, and what follows from changes that are logged.
 NOT_LOGGED = """
     audit changes crops door_events former_credentials listed_groups lost_people
-    remembered_revocations retired_keys scorer sqlite_sequence taken_back templates
+    remembered_revocations retired_keys scorer sqlite_sequence taken_back templates waiting_crops
 """
 
 

@@ -5,9 +5,9 @@ from functools import cache
 import cv2
 import numpy as np
 
+from kiosk.vision.crops import Crop, crop_hand
 from kiosk.vision.hand import Hand
 from kiosk_admin.demo.synthetic import draw_hand, draw_room, hand_points
-from kiosk_admin.enrolment.crops import Crop, crop_hand
 
 SHAPES = 50
 FIRST_SHAPE_SEED = 5000

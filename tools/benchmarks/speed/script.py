@@ -16,6 +16,9 @@ kiosk-admin identify hand.jpg
 kiosk-admin enroll --consent yes Ann hand.jpg
 kiosk-admin identify --json hand.jpg
 kiosk-admin explain hand.jpg --person Ann --out explained.png
+kiosk-admin consent-text
+kiosk-admin invite Ann
+kiosk-admin approve --list
 kiosk-admin suspend Ann
 kiosk-admin resume Ann
 kiosk-admin card add Ann 123:45678

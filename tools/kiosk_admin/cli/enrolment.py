@@ -79,11 +79,11 @@ def enroll(
             return enrolment.enrol_at_door(site, name, door or "", terms, say, ask)
 
         outcome = asking_about_name(enrol, different_person)
-    _report(outcome)
+    report_outcome(outcome)
     raise typer.Exit(bool(outcome.refusals))
 
 
-def _report(outcome: "Outcome") -> None:
+def report_outcome(outcome: "Outcome") -> None:
     for person in outcome.enrolled:
         hands = ", ".join(
             f"{hand.label} ({_count(hand.pictures, 'picture')})" for hand in person.hands

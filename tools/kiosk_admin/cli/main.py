@@ -15,6 +15,7 @@ from kiosk_admin.cli import (
     explain,
     filters,
     hours,
+    invitations,
     pages,
     papers,
     people,
@@ -30,7 +31,7 @@ from kiosk_admin.cli import site as site_commands
 class OfficeCommands(CommandList):
     sections: ClassVar = {
         "Start": "demo init serve login",
-        "Hands": "enroll identify explain remove-hand",
+        "Hands": "enroll invite approve consent-text identify explain remove-hand",
         "People": "list show add set rename card pin suspend resume revoke",
         "Staff lists": "import import-answers export",
         "Privacy": "consent export-person erase",
@@ -51,6 +52,7 @@ app.add_typer(demo.app)
 app.add_typer(site_commands.app)
 app.add_typer(pages.app)
 app.add_typer(enrolment.app)
+app.add_typer(invitations.app)
 app.add_typer(people.app)
 app.add_typer(credentials.cards, name="card")
 app.add_typer(credentials.pins, name="pin")

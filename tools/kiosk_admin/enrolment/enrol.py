@@ -1,7 +1,7 @@
 """Put people's hands into the site: all of one run, or none of it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from datetime import date
 
@@ -115,8 +115,12 @@ def enrol_shots(
     terms: Terms,
     track: Track = quietly,
     confirm: Confirm = never,
+    on_stored: Callable[[Enrolled], None] = lambda _: None,
 ) -> Outcome:
-    """Enrol each name's shots. What is in doubt is refused without a yes."""
+    """Enrol each name's shots. What is in doubt is refused without a yes.
+
+    `on_stored` is called inside the transaction that stores them.
+    """
     check_terms(site, shots, terms)
     # Two enrolments at once could each miss the other's hand. Other commands need not wait.
     with FileLock(site.folder / "enrol.lock", mode=0o600):
@@ -142,6 +146,8 @@ def enrol_shots(
                 accepted[hand.name].append(hand)
         with site.transaction():
             enrolled = [_store(site, own, terms) for own in accepted.values()]
+            for each in enrolled:
+                on_stored(each)
     if enrolled:
         update_scorer(site)  # now, so that an urgent revocation's build need not
     return Outcome(enrolled, refusals)

@@ -7,9 +7,9 @@ import numpy as np
 from kiosk.attempt.pose import reaches
 from kiosk.ipc.messages import Hint
 from kiosk.matching.template import Template, read_hand
+from kiosk.vision.crops import Crop, crop_hand
 from kiosk.vision.hand import Hand
 from kiosk.vision.quality import NO_HAND, Problem
-from kiosk_admin.enrolment.crops import Crop, crop_hand
 
 DARK_PICTURE = 40
 BRIGHT_PICTURE = 200

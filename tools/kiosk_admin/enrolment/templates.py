@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kiosk.matching.gallery import Entry
 from kiosk.matching.template import FEATURE_VERSION, Template, read_hand
-from kiosk_admin.enrolment.crops import Crop, open_crop
+from kiosk.vision.crops import Crop, open_crop
 from kiosk_admin.site.store import Site
 from kiosk_admin.workers import on_every_core
 

@@ -135,7 +135,16 @@ def _doors_and_site() -> Iterator[Watch]:
     yield from _rows("status_answers", answered, forgot, status)
 
 
-WATCHES = (*_people(), *_rules(), *_doors_and_site())
+def _self_enrolment() -> Iterator[Watch]:
+    owner, until = "ROW.person_id", "'until ' || datetime(ROW.expires_at, 'unixepoch') || ' UTC'"
+    yield from _rows("invitations", "invited", "ended invitation", until, owner)
+    yield Watch("UPDATE ON invitations", "invited", until.replace("ROW", "NEW"), "NEW.person_id")
+    queued = "ROW.id || ', from ' || ROW.source"
+    yield from _rows("waiting_enrolments", "queued enrolment", "closed enrolment", queued, owner)
+    yield Watch("INSERT ON settings", "set consent text", when="NEW.name = 'consent_text'")
+
+
+WATCHES = (*_people(), *_rules(), *_doors_and_site(), *_self_enrolment())
 
 
 def watch_changes(db: sqlite3.Connection, actor: Callable[[], str]) -> None:

@@ -15,6 +15,7 @@ KINDS = {
     "credentials": "cards or PINs",
     "groups": "group members",
     "rules": "rules",
+    "invitations": "invitations",
 }
 # These reach a door even when it cannot take a bundle.
 WITHDRAWN_KINDS = ("revocation", "suspension", "removed_credential")

@@ -14,6 +14,7 @@ from kiosk.spreadsheet import guard_cell
 from kiosk_admin.site.fields import format_card
 from kiosk_admin.site.hands import hands_of
 from kiosk_admin.site.people import PersonRecord, list_people
+from kiosk_admin.site.self_enrolment.queue import crops_of, list_waiting
 from kiosk_admin.site.store import Site
 
 PERSON_FORMAT = 1
@@ -73,13 +74,18 @@ def export_person(site: Site, person: PersonRecord, path: Path) -> None:
             "WHERE person_id = ? ORDER BY time",
             (person.id,),
         )
+        waiting = [each for each in list_waiting(site) if each.person_id == person.id]
         record = {
             "format": PERSON_FORMAT,
             **summarise(person),
             "hands": hands,
+            "waiting_for_approval": waiting,
             "events": [{**msgspec.json.decode(event), "door": door} for door, event in events],
         }
         archive.writestr("person.json", msgspec.json.format(msgspec.json.encode(record)))
+        for each in waiting:
+            for number, crop in enumerate(crops_of(site, each.id), 1):
+                archive.writestr(f"waiting-{each.id}/picture-{number}.jpg", crop.image)
         for hand_id, picture_id, image, landmarks, template in site.db.execute(
             "SELECT hand_id, pictures.id, image, landmarks, template FROM hands "
             "JOIN pictures ON hand_id = hands.id JOIN crops ON crops.picture_id = pictures.id "

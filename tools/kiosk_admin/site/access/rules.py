@@ -6,6 +6,7 @@ from datetime import date
 from kiosk.access.rules import Door, Grant, Person, Rules, Schedule, Window
 from kiosk_admin.site.named import DOORS, GROUPS, SCHEDULES
 from kiosk_admin.site.people import PersonRecord, list_people
+from kiosk_admin.site.self_enrolment.invitations import with_invitations
 from kiosk_admin.site.store import Site
 
 
@@ -13,7 +14,7 @@ def site_rules(site: Site) -> Rules:
     with site.transaction(write=False):
         people = list_people(site)
         schedules = read_schedules(site)
-        return Rules(
+        rules = Rules(
             timezone=site.setting("timezone"),
             people={person.id: as_door_sees(person) for person in people},
             groups=_read_grants(site, schedules),
@@ -23,6 +24,7 @@ def site_rules(site: Site) -> Rules:
             erased=frozenset(site.column("SELECT person_id FROM erasures")),
             pin_salt=site.setting("pin_salt"),
         )
+        return with_invitations(site, rules)
 
 
 def read_schedules(site: Site) -> dict[int, Schedule]:

@@ -57,6 +57,55 @@ BEGIN
     INSERT INTO change VALUES ('removed_credential');
 END;
 
+-- Self-enrolment
+
+CREATE TABLE invitations (
+    id TEXT PRIMARY KEY,
+    person_id TEXT NOT NULL UNIQUE REFERENCES people ON DELETE CASCADE,
+    code_seed TEXT, -- the one-time code derives from this and the site's secret
+    code_hash BLOB,
+    consent TEXT, -- how it was given beforehand
+    expires_at REAL NOT NULL
+);
+
+CREATE TABLE waiting_enrolments (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    person_id TEXT NOT NULL REFERENCES people ON DELETE CASCADE,
+    source TEXT NOT NULL,
+    made_at REAL NOT NULL,
+    consent TEXT NOT NULL,
+    consent_until TEXT
+);
+CREATE INDEX waiting_enrolments_by_person ON waiting_enrolments (person_id);
+
+CREATE TABLE waiting_crops (
+    enrolment_id INTEGER NOT NULL REFERENCES waiting_enrolments ON DELETE CASCADE,
+    track TEXT,
+    landmarks BLOB NOT NULL,
+    image BLOB NOT NULL
+);
+CREATE INDEX waiting_crops_by_enrolment ON waiting_crops (enrolment_id);
+
+CREATE TRIGGER invitation_added AFTER INSERT ON invitations
+BEGIN INSERT INTO change VALUES ('invitations'); END;
+CREATE TRIGGER invitation_changed AFTER UPDATE ON invitations
+BEGIN INSERT INTO change VALUES ('invitations'); END;
+CREATE TRIGGER invitation_removed AFTER DELETE ON invitations
+BEGIN INSERT INTO change VALUES ('invitations'); END;
+
+CREATE TRIGGER revocation_ends_enrolment AFTER UPDATE OF status ON people
+WHEN NEW.status = 'revoked'
+BEGIN
+    DELETE FROM invitations WHERE person_id = NEW.id;
+    DELETE FROM waiting_enrolments WHERE person_id = NEW.id;
+END;
+CREATE TRIGGER withdrawn_consent_ends_enrolment AFTER UPDATE OF consent ON people
+WHEN NEW.consent IS NULL
+BEGIN
+    DELETE FROM invitations WHERE person_id = NEW.id;
+    DELETE FROM waiting_enrolments WHERE person_id = NEW.id;
+END;
+
 -- The changes that doors lack
 
 ALTER TABLE doors ADD COLUMN withdrawals_number INTEGER; -- the last that it took without a bundle
@@ -65,7 +114,7 @@ ALTER TABLE doors ADD COLUMN withdrawals_number INTEGER; -- the last that it too
 CREATE TABLE changes (kind TEXT PRIMARY KEY, after_bundle INTEGER NOT NULL) WITHOUT ROWID;
 INSERT INTO changes SELECT column1, -1 FROM (VALUES
     ('suspension'), ('removed_credential'), ('keys'), ('restore'), ('hands'), ('credentials'),
-    ('groups'), ('rules'));
+    ('groups'), ('rules'), ('invitations'));
 INSERT INTO changes VALUES
     ('revocation', coalesce((SELECT value FROM settings WHERE name = 'revocation_after_bundle'), -1)),
     ('erasure', max(

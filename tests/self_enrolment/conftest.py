@@ -1,0 +1,3 @@
+from tests.site.conftest import run, site
+
+__all__ = ["run", "site"]

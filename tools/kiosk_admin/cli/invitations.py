@@ -1,0 +1,206 @@
+"""Invite people to enrol themselves at a door, and approve what comes back."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from kiosk.command_line import print_json
+from kiosk_admin.cli.enrolment import report_outcome
+from kiosk_admin.cli.people import DifferentPerson, asking_about_name
+from kiosk_admin.cli.site_access import Json, ask, opened, say, say_changed, say_table
+
+if TYPE_CHECKING:
+    from kiosk_admin.operations.invitations import Invited
+    from kiosk_admin.site.self_enrolment.queue import Waiting
+
+app = typer.Typer()
+
+Names = Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", show_default=False)]
+TIME_FORMAT = "%Y-%m-%d %H:%M"
+
+
+@app.command()
+def invite(
+    context: typer.Context,
+    names: Names = None,
+    group: Annotated[
+        str | None, typer.Option(help="Invite this group's members who have no hand.")
+    ] = None,
+    everyone: Annotated[bool, typer.Option("--all", help="Invite everyone with no hand.")] = False,
+    lasts: Annotated[
+        str | None, typer.Option("--for", metavar="LENGTH", help="Such as 3d. Otherwise 14 days.")
+    ] = None,
+    consent: Annotated[
+        str | None, typer.Option(help="How consent was given. A door with no screen needs it.")
+    ] = None,
+    code: Annotated[
+        bool, typer.Option("--code", help="Give a code even to those with a card or PIN.")
+    ] = False,
+    out: Annotated[
+        Path | None,
+        typer.Option(dir_okay=False, help="Write slips to print, with QR codes, as HTML."),
+    ] = None,
+    listing: Annotated[bool, typer.Option("--list", help="List the open invitations.")] = False,
+    cancel: Annotated[bool, typer.Option("--cancel", help="Cancel NAME's invitation.")] = False,
+    different_person: DifferentPerson = False,
+    as_json: Json = False,
+) -> None:
+    """Let people enrol themselves at a door, or renew a hand there.
+
+    Example: kiosk-admin invite --group members --out slips.html
+    """
+    if [bool(names), group is not None, everyone, listing].count(True) != 1:
+        context.fail("give one of NAME..., --group, --all or --list")
+    if cancel and not names:
+        context.fail("--cancel needs NAME")
+
+    from kiosk.files import write_private
+    from kiosk.times import parse_length
+    from kiosk_admin.operations import invitations
+
+    length = invitations.USUAL_LENGTH if lasts is None else parse_length(lasts)
+    offer = invitations.Offer(length, consent, code)
+    with opened(context, out) as site:
+        if cancel:
+            with site.transaction():
+                cancelled = [invitations.cancel(site, name) for name in names or ()]
+            say_changed(*(f"Cancelled the invitation of {name}." for name in cancelled))
+            return
+
+        def make(sure_of_name: bool) -> list["Invited"]:
+            return invitations.invite(
+                site,
+                names or (),
+                offer,
+                group=group,
+                everyone_without_hand=everyone,
+                different_person=sure_of_name,
+            )
+
+        if listing:
+            invited = invitations.list_invitations(site)
+        else:
+            invited = asking_about_name(make, different_person)
+        if out:
+            write_private(out, invitations.slips_page(site, invited).encode())
+    if as_json:
+        for each in invited:
+            print_json(each)
+    elif not invited:
+        say("No invitation is open." if listing else "There is nobody to invite.")
+    else:
+        _describe_invited(invited, out, is_news=not listing)
+
+
+def _describe_invited(invited: list["Invited"], out: Path | None, is_news: bool) -> None:
+    from kiosk_admin.printing.slips import spaced
+
+    def row(each: "Invited") -> tuple[str, ...]:
+        proof = f"code {spaced(each.code)}" if each.code else "their card or PIN"
+        note = "a new person" if each.is_new else "renews a hand" if each.renews else ""
+        return each.name, proof, each.expires.strftime(TIME_FORMAT), note
+
+    say_table([("NAME", "ENROLS WITH", "UNTIL", ""), *map(row, invited)])
+    if out:
+        say(f"Print {out}, and give each person their slip.")
+    elif any(each.code for each in invited):
+        say("For slips with QR codes, run `invite --list --out slips.html`.")
+    if not all(each.consent_recorded for each in invited):
+        say("The door's screen asks for consent. For a door with no screen, give --consent.")
+    if is_news:
+        say("The doors learn of it at the next `push` or `build`.")
+
+
+@app.command()
+def consent_text(
+    context: typer.Context, text: Annotated[str | None, typer.Argument(metavar="[TEXT]")] = None
+) -> None:
+    """Show or set the text that people agree to when they enrol at a door.
+
+    Example: kiosk-admin consent-text "I agree that the club stores pictures of my hand."
+    """
+    from kiosk_admin.operations.invitations import set_consent_text
+    from kiosk_admin.site.self_enrolment import invitations
+
+    with opened(context) as site:
+        if text is not None:
+            set_consent_text(site, text)
+        (say if text is None else say_changed)(invitations.consent_text(site))
+
+
+@app.command()
+def approve(
+    context: typer.Context,
+    names: Names = None,
+    everyone: Annotated[bool, typer.Option("--all", help="All that wait.")] = False,
+    number: Annotated[
+        list[int] | None, typer.Option("--id", metavar="ID", help="The one with this id.")
+    ] = None,
+    listing: Annotated[bool, typer.Option("--list", help="Only list what waits.")] = False,
+    reject: Annotated[bool, typer.Option("--reject", help="Delete them instead.")] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Drop the person's earlier hands.")
+    ] = False,
+    add_hand: Annotated[
+        bool, typer.Option("--add-hand", help="Accept a hand that matches none of the person's.")
+    ] = False,
+    consent_until: Annotated[
+        str | None, typer.Option(metavar="DATE", help="The last day of the consent.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Approve enrolments that were made at a door or at reception, or list those that wait.
+
+    It runs the checks of `enroll`, and exits 1 if they refuse any. Those go on waiting.
+
+    Example: kiosk-admin approve "Ada Byron"
+    """
+    is_chosen = bool(names or number or everyone)
+    if is_chosen and listing:
+        context.fail("--list takes no NAME, --id or --all")
+    if not is_chosen and (reject or replace or add_hand or consent_until):
+        context.fail("give NAME..., --id or --all")
+
+    from kiosk.times import parse_date
+    from kiosk_admin.operations import approvals
+    from kiosk_admin.progress import with_progress
+    from kiosk_admin.site.self_enrolment.queue import list_waiting
+
+    with opened(context) as site:
+        if not is_chosen:
+            _describe_waiting(approvals.with_picture_files(site), as_json)
+            return
+        named = [each for name in names or () for each in approvals.waiting_for(site, name)]
+        ids = {*(number or ()), *(each.id for each in (list_waiting(site) if everyone else named))}
+        if reject:
+            approvals.reject(site, *ids)
+            print(f"Enrolments deleted: {len(ids)}.", file=sys.stderr if as_json else sys.stdout)
+            return
+        until = None if consent_until is None else parse_date(consent_until, site.today())
+        approval = approvals.Approval(replace, add_hand, until)
+        outcome = approvals.approve(site, ids, approval, with_progress, ask)
+    if as_json:
+        for each in (*outcome.enrolled, *outcome.refusals):
+            print_json(each)
+    elif ids:
+        report_outcome(outcome)
+    else:
+        _describe_waiting([], as_json)
+    raise typer.Exit(bool(outcome.refusals))
+
+
+def _describe_waiting(listed: list[tuple["Waiting", Path]], as_json: bool) -> None:
+    if as_json:
+        for each, path in listed:
+            print_json({**vars(each), "picture": str(path)})
+    elif listed:
+        rows = (
+            (str(each.id), each.name, each.source, each.time.strftime(TIME_FORMAT), str(path))
+            for each, path in listed
+        )
+        say_table([("ID", "NAME", "FROM", "TIME", "PICTURE"), *rows])
+        say("Approve them with `approve NAME...` or `approve --all`.")
+    else:
+        say("No enrolment waits for approval. `push` collects them from the doors.")

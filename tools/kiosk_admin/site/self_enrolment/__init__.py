@@ -1,0 +1,1 @@
+"""Invitations to enrol at a door, and the enrolments that wait for approval."""

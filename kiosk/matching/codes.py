@@ -30,11 +30,14 @@ GRAIN_SHIFTS = np.array(
     ]
 )
 
-# Two pixels to a byte, then the grain and the line-likeness as float16. All zeros is no evidence.
+# A picture's detail rises from 0 to 1 between these lengths of the palm.
+DETAIL_PIXELS = (170, 300)
+
+# Two pixels to a byte, then the rest of `Blocks` as float16. All zeros is no evidence.
 Codes = NDArray[np.uint8]
 PIXEL_BYTES = BLOCKS * BLOCK * BLOCK // 2
 GRAIN_VALUES = BLOCKS * len(GRAIN_SHIFTS)
-CODES_BYTES = PIXEL_BYTES + 2 * (GRAIN_VALUES + 2 * len(PARTS))
+CODES_BYTES = PIXEL_BYTES + 2 * (GRAIN_VALUES + 2 * len(PARTS) + 1)
 _LEVELS = np.r_[0:8, -8:0] / LEVELS_PER_DEVIATION
 _PIXEL_PAIRS = np.array([(low, high) for high in _LEVELS for low in _LEVELS], np.float32)
 
@@ -45,6 +48,7 @@ class Blocks(NamedTuple):
     pixels: Floats  # (BLOCKS, BLOCK * BLOCK), with a deviation of about 1
     grain: Floats  # (BLOCKS, GRAIN_SHIFTS)
     lines: Floats  # (PARTS, 2)
+    detail: float
 
 
 def _patch_places() -> NDArray[np.intp]:
@@ -79,10 +83,10 @@ def _grain(blocks: NDArray[np.int8]) -> Floats:
     return np.asarray(products / (BLOCK * LEVELS_PER_DEVIATION) ** 2, np.float32)
 
 
-def pack_codes(pattern: Pattern, lines: Floats) -> Codes:
+def pack_codes(pattern: Pattern, lines: Floats, detail: float) -> Codes:
     blocks = pattern.take(_BLOCK_PLACES)
     low, high = blocks.view(np.uint8).reshape(-1, 2).T
-    measures = np.concatenate([_grain(blocks), lines], axis=None).astype("<f2")
+    measures = np.concatenate([_grain(blocks), lines, [detail]], axis=None).astype("<f2")
     return np.concatenate([low & 15 | high << 4, measures.view(np.uint8)])
 
 
@@ -91,10 +95,12 @@ def unpack_codes(codes: Codes) -> Blocks:
     return Blocks(
         _PIXEL_PAIRS.take(codes[:PIXEL_BYTES], axis=0).reshape(BLOCKS, -1),
         measures[:GRAIN_VALUES].reshape(BLOCKS, -1),
-        measures[GRAIN_VALUES:].reshape(len(PARTS), -1),
+        measures[GRAIN_VALUES:-1].reshape(len(PARTS), -1),
+        float(measures[-1]),
     )
 
 
 def encode(regions: Regions) -> tuple[Codes, Pattern]:
     pattern, lines = skin_pattern(regions)
-    return pack_codes(pattern, lines), pattern
+    detail = float(np.interp(regions.length_pixels, DETAIL_PIXELS, (0, 1)))
+    return pack_codes(pattern, lines, detail), pattern

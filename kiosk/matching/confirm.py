@@ -1,7 +1,7 @@
 """Confirm a candidate: score how much better two hands agree than two strangers' would.
 
-A score depends on the two pictures alone. Strangers score about 0, with a standard deviation of
-about `STRANGER_DEVIATION`, whatever their skin, the camera and the amount of skin in view.
+A score depends on the two pictures alone. Strangers score 0 or a little less, with a standard
+deviation of about `STRANGER_DEVIATION`, whatever the skin, the camera and the evidence.
 """
 
 import math
@@ -26,6 +26,8 @@ PARTS_CORRELATION = 0.12
 MIN_LINE_LIKENESS = -0.05
 
 STRANGER_DEVIATION = 0.8
+# In two large pictures of a whole hand an owner has points to spare, and a look-alike has none.
+CAUTION_PER_DETAIL = 0.8
 MIN_EVIDENCE = 0.4  # of the whole hand
 MATCHING_BLOCK_AGREEMENT = 4
 
@@ -44,11 +46,12 @@ def threshold_for(pictures: int) -> float:
 
 
 class Comparison(NamedTuple):
-    """Two hands compared. Each field has a row for the fingers and one for the palm."""
+    """Two hands compared. Each array has a row for the fingers and one for the palm."""
 
     agreement: Doubles
     evidence: Doubles  # about 1 if both pictures show all of the part, and 0 if either hides it
     traits: Doubles  # 1, the evidence, and that times log shared grain and `line_likeness`
+    detail: float  # of the smaller picture
 
     def above_chance(
         self, mean: Doubles = CHANCE_MEAN, log_deviation: Doubles = CHANCE_LOG_DEVIATION
@@ -62,6 +65,7 @@ class Comparison(NamedTuple):
         weights = self.evidence**3  # what is left of a mostly hidden part is seldom aligned
         variance = np.vecdot(weights, weights) + 2 * PARTS_CORRELATION * weights.prod(axis=-1)
         score = STRANGER_DEVIATION * np.vecdot(weights, above_chance) / np.sqrt(variance)
+        score -= CAUTION_PER_DETAIL * self.detail * self.evidence.min(axis=-1)
         return np.where(self.evidence @ _PART_SIZES >= MIN_EVIDENCE * BLOCKS, score, 0)
 
 
@@ -91,7 +95,8 @@ class Probe:
         shared_grain = _MEAN_OF_PARTS @ (evidence * np.log(grain))
         lines = np.maximum([self._own.lines, blocks.lines], MIN_LINE_LIKENESS).sum(axis=0)
         traits = np.column_stack([np.ones(2), seen, shared_grain, lines * seen[:, None]])
-        return Comparison(aligned_agreement(agreement), seen, traits)
+        detail = min(self._own.detail, blocks.detail)
+        return Comparison(aligned_agreement(agreement), seen, traits, detail)
 
     def similarity(self, enrolled: Codes) -> float:
         comparison = self.compare(enrolled)

@@ -48,6 +48,7 @@ class Regions:
     flat: tuple[Floats, ...]  # the same without shading and finger edges
     visible: tuple[NDArray[np.bool_], ...]  # in the frame, and not hidden, flat or blown out
     usable: tuple[bool, ...]
+    length_pixels: float  # of the palm in the frame
 
 
 def strip(start: Floats, end: Floats, width_ratio: float, chirality: float) -> Floats:
@@ -159,4 +160,5 @@ def cut_regions(frame: Image, hand: Hand) -> Regions:
         flat=tuple(map(flatten, greys)),
         visible=visible,
         usable=tuple(bool(np.count_nonzero(seen) >= MIN_VISIBLE * seen.size) for seen in visible),
+        length_pixels=hand.length_pixels,
     )

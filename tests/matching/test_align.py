@@ -28,7 +28,7 @@ def blocks_at(pattern, down=MAX_SHIFT, across=MAX_SHIFT):
 
 
 def unpacked(pattern):
-    return unpack_codes(pack_codes(pattern, np.zeros((2, 2))))
+    return unpack_codes(pack_codes(pattern, np.zeros((2, 2)), detail=0))
 
 
 def test_packed_blocks_correlate_as_their_pixels_do():

@@ -124,6 +124,15 @@ def test_strangers_gain_nothing_from_having_strong_lines(ink):
     assert max(scores) < THRESHOLD / 2
 
 
+def test_more_is_asked_of_two_large_pictures_than_if_either_is_small():
+    def sized(take, length_pixels):
+        regions = replace(cut_regions(*view(1, take)), length_pixels=length_pixels)
+        return Template(template(1).features, *encode(regions))
+
+    small, middling, large = (similarity(sized(1, n), sized(0, 400)) for n in (120, 240, 400))
+    assert small > middling > large > small - 1
+
+
 def test_a_template_survives_storage():
     stored = Template.from_bytes(template(1).to_bytes())
     assert np.array_equal(stored.features, template(1).features)

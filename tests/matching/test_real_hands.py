@@ -4,13 +4,13 @@ import sys
 from pathlib import Path
 
 import cv2
-import numpy as np
 import pytest
 
-from benchmarks import hidden_finger, strangers
-from benchmarks.real_hands import SETS
+from benchmarks import hidden_finger, owners, spoils, strangers
+from benchmarks.real_hands import UNSEEN, read_people
 from kiosk.attempt.tracking import Tracker
 from kiosk.camera.frame import Frame
+from kiosk.matching.confirm import THRESHOLD
 from kiosk.vision.finder import HandFinder
 from tests.support.programs import admin, json_lines
 
@@ -54,13 +54,26 @@ def test_partial_hands_and_pictures_of_no_hand_are_never_admitted(real_hands, tm
     assert [answer["person"] for answer in answers] == [None] * 59
 
 
-@pytest.mark.parametrize("is_soft", [False, True], ids=["sharp", "out of focus"])
-def test_the_estimated_chance_of_admitting_a_stranger_stays_below_1_in_10_000(real_hands, is_soft):
-    sets = [strangers.stranger_scores(real_hands / name, is_soft) for name in SETS]
-    scores = np.concatenate(sets)
-    assert len(scores) > 300_000
+def test_dark_creases_let_in_fewer_than_1_stranger_in_100_000(real_hands):
+    [pictures] = read_people(real_hands / "palms-nigeria", slice(None), [None])
+    scores = strangers.scores_among(pictures)
+    assert len(scores) > 20_000
+    assert scores.max() < THRESHOLD - 1
     for hands in strangers.SITE_HANDS:
-        assert strangers.chance_per_attempt(scores, hands) < 1e-4
+        assert strangers.Tail.of(scores).chance_per_attempt(hands) < 1e-5
+
+
+@pytest.mark.parametrize("spoil", [spoils.shrunk, spoils.out_of_focus, spoils.cover_palm])
+def test_a_poor_picture_helps_no_stranger(real_hands, spoil):
+    whole, spoilt = read_people(real_hands / "palms-nigeria", UNSEEN, [None, spoil])
+    scores = strangers.scores_between(spoilt, whole[::2] + spoilt[1::2])
+    assert len(scores) > 5_000
+    assert scores.max() < THRESHOLD
+    assert scores.std() < 1
+
+
+def test_a_webcam_knows_its_owner(real_hands):
+    assert sum(owners.recognised_by_webcam(real_hands / "palm-webcam")) >= 24
 
 
 def test_a_hidden_finger_leaves_few_outside_and_lets_no_stranger_in(real_hands):

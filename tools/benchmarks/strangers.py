@@ -1,69 +1,92 @@
-"""Estimate the chance that a stranger gets in, from the tail of strangers' scores.
+"""Estimate, for each set, the chance that a stranger gets in, from the tail of strangers' scores.
 
 PYTHONPATH=tools python -m benchmarks.strangers [FOLDER_OF_SETS]
 """
 
+import math
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from benchmarks.real_hands import DEFAULT_FOLDER, SETS, read_templates
+from benchmarks import spoils
+from benchmarks.real_hands import DEFAULT_FOLDER, FITTED, SETS, UNSEEN, Shown, read_people
 from kiosk.attempt.attempt import MAX_IDENTIFIED_FRAMES
-from kiosk.matching.confirm import Probe, threshold_for
-from kiosk.vision.hand import Hand, Image
+from kiosk.matching.confirm import Doubles, Probe, threshold_for
 from kiosk_admin.enrolment.grouping import PICTURES_PER_HAND
-from kiosk_admin.evaluation.datasets import read_dataset
 
-TAIL_SHARE = 1e-3
-SITE_HANDS = (10, 1_000, 10_000)
-
-
-def out_of_focus(frame: Image, _: Hand) -> Image:
-    """Soft enough that the door starts to refuse some pictures as blurred."""
-    return np.asarray(cv2.GaussianBlur(frame, (0, 0), max(frame.shape) / 400), np.uint8)
+TAIL_SHARE = 2e-3
+CHECKED_SHARE = 2e-4
+SITE_HANDS = (10, 10_000)
+SPOILS = {"shrunk": spoils.shrunk, "noisy": spoils.noisy, "palm covered": spoils.cover_palm}
+MOST_SPOILT_PAIRS = 10_000
 
 
-def stranger_scores(folder: Path, is_soft: bool = False) -> NDArray[np.float64]:
-    """Each usable picture of a set against each picture of every other person."""
-    dataset = read_dataset(folder)
-    readings = read_templates(dataset.enrolled + dataset.probes, out_of_focus if is_soft else None)
-    usable = [(person, template) for person, template in readings if template]
+class Tail(NamedTuple):
+    """An exponential fit to the highest scores. It is heavier than a normal curve's tail."""
+
+    start: float
+    mean_excess: float
+
+    @classmethod
+    def of(cls, scores: Doubles) -> "Tail":
+        start = float(np.quantile(scores, 1 - TAIL_SHARE))
+        return cls(start, float((scores[scores > start] - start).mean()))
+
+    def score_reached_by(self, share: float) -> float:
+        return self.start + self.mean_excess * math.log(TAIL_SHARE / share)
+
+    def chance_per_attempt(self, hands: int) -> float:
+        """As if every frame met every picture, all were independent, and one pass were enough."""
+        pictures = hands * PICTURES_PER_HAND
+        each = TAIL_SHARE * math.exp((self.start - threshold_for(pictures)) / self.mean_excess)
+        return MAX_IDENTIFIED_FRAMES * pictures * each
+
+
+def scores_between(shown: list[Shown], enrolled: list[Shown]) -> Doubles:
     scores = []
-    for place, (person, shown) in enumerate(usable):
-        probe = Probe(shown)
-        scores += [
-            probe.similarity(each.codes) for other, each in usable[:place] if other != person
-        ]
+    for person, template in shown:
+        probe = Probe(template)
+        scores += [probe.similarity(each.codes) for other, each in enrolled if other != person]
     return np.array(scores)
 
 
-def chance_of_passing(scores: NDArray[np.float64], threshold: float) -> float:
-    """For one comparison. The fitted tail is exponential, which is heavier than a normal one."""
-    start = np.quantile(scores, 1 - TAIL_SHARE)
-    mean_excess = (scores[scores > start] - start).mean()
-    return float(TAIL_SHARE * np.exp((start - threshold) / mean_excess))
+def scores_among(pictures: list[Shown]) -> Doubles:
+    """Each pair of different people's pictures, once."""
+    rows = [scores_between([shown], pictures[:place]) for place, shown in enumerate(pictures)]
+    return np.concatenate(rows)
 
 
-def chance_per_attempt(scores: NDArray[np.float64], hands: int) -> float:
-    """As if every frame met every picture, each pair were independent, and one pass were enough."""
-    pictures = hands * PICTURES_PER_HAND
-    return MAX_IDENTIFIED_FRAMES * pictures * chance_of_passing(scores, threshold_for(pictures))
+def print_row(name: str, scores: Doubles, *more: str) -> None:
+    figures = (f"{value:.2f}" for value in (scores.mean(), scores.std(), scores.max()))
+    chances = (f"{Tail.of(scores).chance_per_attempt(hands):.0e}" for hands in SITE_HANDS)
+    print("", name, f"{len(scores):,}", *figures, *chances, *more, "", sep=" | ", flush=True)
+
+
+def report_set(folder: Path) -> dict[str, Doubles]:
+    """Print the set's row, and return the scores of its unseen people's spoilt pictures."""
+    [fitted] = read_people(folder, FITTED, [None])
+    unseen, *spoilt = read_people(folder, UNSEEN, [None, *SPOILS.values()])
+    known, new = scores_among(fitted), scores_among(unseen)
+    beyond = np.sum(new > Tail.of(known).score_reached_by(CHECKED_SHARE))
+    check = f"{CHECKED_SHARE * len(new):.1f}; {beyond}"
+    print_row(folder.name, np.concatenate([known, new, scores_between(unseen, fitted)]), check)
+    step = math.ceil(len(unseen) ** 2 / MOST_SPOILT_PAIRS)
+    scores = {
+        name: scores_between(shown[::step], unseen)
+        for name, shown in zip(SPOILS, spoilt, strict=True)
+    }
+    return scores | {"both shrunk": scores_between(spoilt[0][::step], spoilt[0])}
 
 
 def main(folder: Path) -> None:
-    sets = {name: stranger_scores(folder / name) for name in SETS}
-    sets["all"] = np.concatenate(list(sets.values()))
-    soft = [stranger_scores(folder / name, is_soft=True) for name in SETS]
-    sets["all, both pictures out of focus"] = np.concatenate(soft)
-    print("| Set | Pairs | Mean | Deviation | Highest |", *(f"{n:,} hands |" for n in SITE_HANDS))
-    print("| --- " * (5 + len(SITE_HANDS)) + "|")
-    for name, scores in sets.items():
-        figures = (f"{value:.2f} |" for value in (scores.mean(), scores.std(), scores.max()))
-        chances = (f"{chance_per_attempt(scores, hands):.1e} |" for hands in SITE_HANDS)
-        print(f"| {name} | {len(scores):,} |", *figures, *chances)
+    sites = (f"{hands:,} hands" for hands in SITE_HANDS)
+    check = "Unseen pairs in the tail: expected; found"
+    print("", "Set", "Pairs", "Mean", "Deviation", "Highest", *sites, check, "", sep=" | ")
+    spoilt = [report_set(folder / name) for name in SETS]
+    for name in spoilt[0]:
+        print_row(f"All, {name}", np.concatenate([scores[name] for scores in spoilt]))
 
 
 if __name__ == "__main__":

@@ -15,6 +15,10 @@ DARK_PICTURE = 40
 BRIGHT_PICTURE = 200
 MIN_REACH = 0.5  # of a straight finger; a wrist that is off the frame can make one seem short
 
+# A hand whose pictures are mostly below these is enrolled with a warning.
+GOOD_LENGTH_PIXELS = 150
+GOOD_SHARPNESS = 30
+
 FINGERS_BENT = Problem("fingers bent", "open_hand", "")
 
 ADVICE: dict[Hint, str] = {
@@ -41,6 +45,7 @@ class Shot:
     crop: Crop
     label: str
     quality: float  # compares shots of one hand, and nothing else
+    weakness: Problem | None  # what will make the door miss it often
     group: str | None = None  # shared by shots that a video has shown to be of one hand
 
 
@@ -53,7 +58,27 @@ def take_shot(source: str, frame: np.ndarray, hand: Hand | None) -> Shot | Probl
         return reading.problem or FINGERS_BENT
     in_frame = ((hand.outline >= 0) & (hand.outline < frame.shape[1::-1])).all(axis=1)
     quality = reading.sharpness * float(np.prod(reach) * in_frame.mean() ** 4)
-    return Shot(source, reading.template, crop_hand(frame, hand), _label(hand), quality)
+    weakness = _weakness(hand, reading.sharpness)
+    return Shot(source, reading.template, crop_hand(frame, hand), _label(hand), quality, weakness)
+
+
+def _weakness(hand: Hand, sharpness: float) -> Problem | None:
+    if hand.length_pixels < GOOD_LENGTH_PIXELS:
+        detail = f"palm length in pixels {hand.length_pixels // 1:.0f}, aim for 200"
+        return Problem("small", "closer", detail)
+    if sharpness < GOOD_SHARPNESS:
+        detail = f"sharpness {sharpness // 1:.0f}, aim for 45"
+        return Problem("blurred or noisy", "more_light", detail)
+    return None
+
+
+def poor_pictures_warning(shots: list[Shot]) -> str | None:
+    """What to change, if most of one hand's shots are too poor to serve well."""
+    weaknesses = [shot.weakness for shot in shots if shot.weakness]
+    if 2 * len(weaknesses) <= len(shots):
+        return None
+    faults = "; also ".join(map(explain, {each.reason: each for each in weaknesses}.values()))
+    return f"poor pictures, which a door will often miss: {faults}; then enrol with --replace"
 
 
 def why_no_hand(frame: np.ndarray) -> Problem:

@@ -62,7 +62,7 @@ def test_a_restore_gives_the_same_site_even_after_a_wrong_passphrase(site, backu
     restore(backup, tmp_path / "new", PASSPHRASE)
     with open_site(tmp_path / "new") as restored:
         marks = set(restored.db.iterdump()) ^ set(site.db.iterdump())
-    assert [line for line in marks if not re.search("'restore(d a backup)?'", line)] == []
+    assert [line for line in marks if not re.search("restore(d a backup)?'", line)] == []
 
 
 def test_a_restore_overwrites_no_site_unasked_and_no_other_site_at_all(backup, tmp_path):

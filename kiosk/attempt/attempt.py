@@ -25,7 +25,7 @@ PAUSES_AFTER_BEND_SECONDS = (0.03, 0.06, 0.15, 0.3, 0.5, 0.8)
 # estimate of false admits counts them all. Later frames can only uphold the name found.
 MAX_IDENTIFIED_FRAMES = len(PAUSES_BEFORE_BEND_SECONDS) + 1
 
-MAX_BENDS = 4
+MAX_BENDS = 3
 LONGEST_SECONDS = 15.0
 GLIMPSE_SECONDS = 0.5  # a hand that passes by is no attempt
 BUNDLE_SECONDS = 3.0  # there is none while a new one loads

@@ -7,6 +7,7 @@ it is bent. A swap changes the palm too, but in one step.
 """
 
 import math
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,15 +17,20 @@ from numpy.typing import NDArray
 from kiosk.attempt.pose import PALM, travel
 from kiosk.attempt.score import Evidence
 from kiosk.attempt.skin import (
+    BEST,
+    SURELY_FOUND,
+    TYPICAL,
+    Found,
     Patch,
     compare,
     cut_patch,
     find_skin,
-    likeness_level,
+    likeness_levels,
     placement_of,
     skin_of,
 )
 from kiosk.attempt.tracking import Sighting
+from kiosk.vision.hand import Floats
 
 # Closures. Later than EARLY, a flap of paper could hide the print that gives it away.
 ONSET, EARLY = 0.1, 0.3
@@ -40,7 +46,7 @@ class Moment:
     sighting: Sighting
     closure: float  # 0 as the hand was recognised, and about 1 in a fist
     patch: Patch
-    step: float  # the skin's likeness level to the frame before
+    step: Floats  # the skin's likeness levels to the frame before
     moved: float  # by the palm since then, in palm sizes
 
     @property
@@ -53,13 +59,13 @@ def moment_after(
 ) -> Moment:
     patch = cut_patch(sighting.frame.image, placement_of(sighting.hand))
     if last is None:
-        return Moment(sighting, closure, patch, math.nan, 0)
+        return Moment(sighting, closure, patch, np.full(2, np.nan, np.float32), 0)
     likeness = compare(last.patch, patch)[1][skin]
-    if likeness.mean() < 0.85:
+    if likeness.mean() < SURELY_FOUND:  # the landmarks may have slipped on skin that kept still
         unmoved = cut_patch(sighting.frame.image, last.patch.placement)
         likeness = max(likeness, compare(last.patch, unmoved)[1][skin], key=np.mean)
     moved = travel(last.sighting.hand, sighting.hand, PALM)
-    return Moment(sighting, closure, patch, likeness_level(likeness), moved)
+    return Moment(sighting, closure, patch, likeness_levels(likeness), moved)
 
 
 def from_reference(recent: Sequence[Moment]) -> list[Moment]:
@@ -74,40 +80,57 @@ class Bend:
     """`moments`, three or more, run from the open hand to the first that is closed past EARLY."""
 
     def __init__(self, moments: Sequence[Moment], skin: NDArray[np.bool_]) -> None:
-        reference, before, after = moments[0], moments[-2], moments[-1]
-        self.reference = reference.sighting
-        measures = []
-        for moment in (moments[1], before, after):
-            image = moment.sighting.frame.image
-            found = find_skin(reference.patch, skin, image, [moment.patch.placement])
-            contrast = np.median(found.patch.contrast[skin])
-            measures.append((likeness_level(found.likeness), contrast))
-        level, contrast = (
-            np.interp(EARLY, (before.closure, after.closure), pair)
-            for pair in zip(*measures[1:], strict=True)
-        )
-        self._fall = min(measures[0][0] - level, 2)
-        self._blur = min(math.log(contrast / np.median(reference.patch.contrast[skin])), 0)
-        self._worst_step = min(moment.step for moment in moments[1:])
-        self._steps: list[float] = []
-        self._jump, self._presence = 0.0, 1.0
+        self.reference, self._skin = moments[0], skin
+        # The next frame shows how well this camera can repeat this skin.
+        self._at_rest = likeness_levels(self._find(moments[1]).likeness)
+        before, after = moments[-2:]
+        share = (EARLY - before.closure) / (after.closure - before.closure)
+        self._early = (1 - share) * self._measure(before) + share * self._measure(after)
+        self._early_steps = len(moments) - 1
+        self._steps: list[Floats] = []
+        self._moves: list[float] = []
+        self._least_presence, self._fist = 1.0, after
         for moment in moments[1:]:
             self.add(moment)
 
+    def _find(self, moment: Moment) -> Found:
+        image = moment.sighting.frame.image
+        return find_skin(self.reference.patch, self._skin, image, [moment.patch.placement])
+
+    def _measure(self, moment: Moment) -> NDArray[np.float64]:
+        found = self._find(moment)
+        then, now = (np.median(p.contrast[self._skin]) for p in (self.reference.patch, found.patch))
+        return np.array(
+            [likeness_levels(found.likeness)[BEST], found.stretch, math.log(then / now)]
+        )
+
     def add(self, moment: Moment) -> None:
         self._steps.append(moment.step)
-        self._jump = max(self._jump, moment.moved)
-        self._presence = min(self._presence, moment.sighting.hand.presence)
+        self._moves.append(moment.moved)
+        self._least_presence = min(self._least_presence, moment.sighting.hand.presence)
+        self._fist = max(self._fist, moment, key=lambda moment: moment.closure)
 
     def evidence(self) -> Evidence:
+        rest, (level, stretch, blur) = self._at_rest, self._early
+        in_fist = likeness_levels(self._find(self._fist).likeness)
+        opened = self.reference.sighting.hand
+        steps, early = np.array(self._steps), self._early_steps
         return Evidence(
-            fall=self._fall,
-            presence=min(-math.log(1.001 - self._presence), 4.2),
-            blur=self._blur,
-            worst_step=self._worst_step,
-            spike=float(np.diff(self._steps, 2).max(initial=0)) / 2,
-            jump=self._jump,
+            early_fall=float(np.clip(math.log(rest[BEST] / level), 0, 0.7)),
+            fall_in_fist=float(np.clip(math.log(rest[BEST] / in_fist[BEST]), 0, 1)),
+            stretch=math.log(np.clip(stretch, 0.1, 1.2)),
+            early_change=min(float(rest[TYPICAL] - steps[:early, TYPICAL].min()), 1.5),
+            doubt=max(sureness(opened.presence) - sureness(self._least_presence), 0),
+            lurch=max(self._moves) / (statistics.median(self._moves) + 0.03),
+            spike=float(np.diff(steps[:, BEST], 2).max(initial=0)) / 2,
+            plunge=float(-np.diff(np.log(steps[:, BEST])).min()),
+            late_change=min(float(rest[BEST] - steps[early - 1 :, BEST].mean()), 1.2),
+            blur=max(blur, 0),
         )
+
+
+def sureness(presence: float) -> float:
+    return min(-math.log(1.001 - presence), 4.6)
 
 
 def is_same_skin(first: Sighting, second: Sighting) -> bool:

@@ -93,4 +93,4 @@ class Gesture:
         evidence = self._bend.evidence()
         score = score_of(evidence)
         self.detail = score.detail
-        return Outcome(evidence, score.is_live, self._bend.reference)
+        return Outcome(evidence, score.is_live, self._bend.reference.sighting)

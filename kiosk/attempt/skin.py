@@ -1,6 +1,5 @@
 """Follow the skin of the palm, or of the back of the hand, from one frame to another."""
 
-import math
 from dataclasses import dataclass
 from functools import cache
 
@@ -20,7 +19,8 @@ WINDOW = (17, 17)
 FAINTEST_CONTRAST = 0.004
 SURELY_FOUND = 0.85
 BLACK_SHARE = 0.06  # of the mean, so that a change of light leaves a patch as it was
-BEST_OF_SKIN = 0.9  # a quantile: any part of a print that stays a copy gives it away
+LEVEL_QUANTILES = (0.9, 0.5)
+BEST, TYPICAL = 0, 1  # any part of a print that stays a copy gives it away
 GRID = np.dstack(np.meshgrid(np.arange(SIDE), np.arange(SIDE))).astype(np.float32)
 
 Placement = NDArray[np.float64]  # (3, 3), from a patch to its frame
@@ -37,6 +37,7 @@ class Patch:
 class Found:
     patch: Patch
     likeness: Floats  # the local correlation with what was sought, at each pixel of the skin
+    stretch: float  # the mean shift, in pixels, that no flat placing of the patch explains
 
 
 def placement_of(hand: Hand) -> Placement:
@@ -45,16 +46,6 @@ def placement_of(hand: Hand) -> Placement:
     x, y = (hand.outline[WRIST] - knuckles) / PALM_PIXELS
     axes = np.array([[y, x], [-x, y]])
     return np.vstack([np.column_stack([axes, knuckles - axes @ KNUCKLES_AT]), [0, 0, 1]])
-
-
-def movement(before: Hand, after: Hand) -> Placement:
-    """The shift, turn and growth of the palm, by its landmarks."""
-    start, end = (hand.outline[PALM] @ (1, 1j) for hand in (before, after))
-    turn = np.vdot(start - start.mean(), end - end.mean()) / (len(PALM) * start.var() + 1e-6)
-    shift = end.mean() - turn * start.mean()
-    return np.array(
-        [[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag], [0, 0, 1]]
-    )
 
 
 def skin_of(hand: Hand) -> NDArray[np.bool_]:
@@ -91,10 +82,10 @@ def compare(sought: Patch, seen: Patch) -> tuple[Floats, Floats]:
     return places, cv2.blur(before * after, WINDOW) / np.sqrt(np.abs(energy) + 1e-6)
 
 
-def likeness_level(likeness: Floats) -> float:
-    """From about 0.7 for two strangers' skin, up to 3.5 for a perfect copy."""
-    rank = int(BEST_OF_SKIN * len(likeness))
-    return -math.log(1.03 - np.partition(likeness, rank)[rank])
+def likeness_levels(likeness: Floats) -> Floats:
+    """Of the best and the typical skin: under 1 for two strangers', and 3.5 for a perfect copy."""
+    ranks = (np.multiply(LEVEL_QUANTILES, len(likeness))).astype(int)
+    return np.asarray(-np.log(1.03 - np.partition(likeness, ranks)[ranks].clip(0.125)), np.float32)
 
 
 def find_skin(
@@ -113,7 +104,9 @@ def find_skin(
     correction, _ = cv2.estimateAffine2D(
         GRID[alike][::7].copy(), places[alike][::7].copy(), ransacReprojThreshold=1.5, maxIters=50
     )
-    if correction is None:
-        return Found(patch, likeness[skin])
-    patch = cut_patch(image, patch.placement @ np.vstack([correction, [0, 0, 1]]))
-    return Found(patch, np.maximum(likeness, compare(sought, patch)[1])[skin])
+    if correction is not None:
+        patch = cut_patch(image, patch.placement @ np.vstack([correction, [0, 0, 1]]))
+        places, corrected = compare(sought, patch)
+        likeness = np.maximum(likeness, corrected)
+    shifts = (places - GRID)[skin]
+    return Found(patch, likeness[skin], float(np.hypot(*(shifts - shifts.mean(axis=0)).T).mean()))

@@ -16,7 +16,7 @@ import cv2
 import numpy as np
 
 from benchmarks.liveness.attacks import AIMED, KINDS, PHOTOGRAPHS
-from benchmarks.liveness.films import CONDITIONS, Film, Studio
+from benchmarks.liveness.films import CONDITIONS, RATES, Film, Studio
 from benchmarks.liveness.takes import Take, read_takes
 from benchmarks.liveness.trial import enrol, play_film, verdicts
 from kiosk.attempt.attempt import MAX_BENDS, Enrolled
@@ -24,7 +24,6 @@ from kiosk.attempt.pipeline import FramePipeline
 from kiosk.ipc.messages import Verdict
 from kiosk.vision.finder import HandFinder
 
-RATES = (30, 15, 10)
 MOST_IN_ALL, MOST_OF_A_KIND, MOST_OF_AN_AIMED_KIND = 0.005, 0.05, 0.07
 
 
@@ -33,7 +32,7 @@ class Doors:
 
     def __init__(self, folder: Path, finder: HandFinder) -> None:
         self._folder, self._finder = folder, finder
-        self._enrolled: dict[str, Enrolled] = {}
+        self._enrolled: dict[str, Enrolled | None] = {}
 
     def first_verdict(self, take: Take, film: Film, rate: float) -> Verdict | None:
         if take.name not in self._enrolled:

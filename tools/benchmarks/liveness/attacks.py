@@ -13,7 +13,6 @@ import numpy as np
 from benchmarks.liveness.sheet import PIXELS, Flap, Hold, Sheet, places, to_scene
 from benchmarks.liveness.takes import SIDE, Take, silhouette, strokes
 from kiosk.attempt.pose import PALM, reaches
-from kiosk.attempt.skin import movement
 from kiosk.vision.hand import FINGERS, THUMB
 
 # From how the print is held, and the trick's progress from 0 to 1, to a picture.
@@ -236,7 +235,9 @@ def real_fingers(props: Props) -> Trick:
     def trick(_: Hold, progress: float) -> np.ndarray:
         frame = round(take.last_open + progress * (take.fist - take.last_open))
         hand = take.hands[frame]
-        moved = cv2.warpAffine(sticker, movement(opened, hand)[:2], (SIDE, SIDE))
+        palms = opened.outline[PALM], hand.outline[PALM]
+        warp, _ = cv2.estimateAffinePartial2D(*palms, ransacReprojThreshold=SIDE)
+        moved = cv2.warpAffine(sticker, warp, (SIDE, SIDE))
         bent = [f for f, reach in zip(FINGERS, reaches(hand), strict=True) if reach < 0.4]
         over = strokes([hand.outline[list(f[1:])] for f in bent], 0.22 * hand.length_pixels)
         cover = (moved[..., 3] > 250) & (over == 0)

@@ -12,6 +12,7 @@ from benchmarks.liveness.takes import SIDE, Take, darkened
 
 LEAD_SECONDS = 0.7
 TAIL_SECONDS = 0.8
+RATES = (30, 15, 10)
 DARK_SHARE = 0.15
 FLASH_SECONDS = (0.17, 0.4)
 GRAIN = np.random.default_rng(0).standard_normal((2 * SIDE, SIDE, 1), np.float32).repeat(3, axis=2)

@@ -19,13 +19,16 @@ from kiosk_admin.training.scorer import train_scorer
 
 def enrol(
     folder: Path, finder: HandFinder, pictures_by_person: Mapping[str, Sequence[np.ndarray]]
-) -> Enrolled:
+) -> Enrolled | None:
+    """None if no picture will do."""
     entries = [
         Entry(person, hand_id, template)
         for hand_id, (person, pictures) in enumerate(pictures_by_person.items())
         for picture in pictures
         if (hand := finder.find(picture)) and (template := read_hand(picture, hand).template)
     ]
+    if not entries:
+        return None
     features = np.stack([entry.template.features for entry in entries])
     write_gallery(folder, train_scorer(features, [entry.hand_id for entry in entries]), entries)
     return Enrolled(1, Matcher(folder))

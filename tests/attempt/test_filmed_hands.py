@@ -1,35 +1,45 @@
-"""Real bends, at the frame rate of a Raspberry Pi."""
+"""Real hands, which only a folder of filmed takes can supply."""
 
 import cv2
+import numpy as np
 import pytest
 
-from kiosk.attempt.gesture import Gesture
-from kiosk.attempt.tracking import Tracker
-from kiosk.camera.frame import Frame
+from benchmarks.liveness.films import Studio
+from benchmarks.liveness.fit import first_bend, track
+from benchmarks.liveness.takes import read_takes
+from kiosk.attempt.pipeline import FramePipeline
+from kiosk.attempt.score import score_of
+from tests.support.pipeline import enrol, play, verdicts
 
 pytestmark = pytest.mark.real_hands
 
 
-def is_proved(finder, images):
-    tracker = Tracker(finder)
-    sightings = filter(None, (tracker.step(Frame(image, i / 10)) for i, image in enumerate(images)))
-    gesture = Gesture(next(sightings))
-    return any(outcome.is_live for outcome in map(gesture.see, sightings) if outcome)
+@pytest.fixture(scope="module")
+def studio(real_hands, finder):
+    return Studio(read_takes(real_hands / "fists", finder, every=4))
 
 
-@pytest.mark.parametrize(
-    ("name", "start", "end", "bends"),
-    [
-        ("back-bending-fingers", 0, 165, True),
-        ("back-bending-fingers", 160, 270, True),
-        ("palm-then-back-bending-fingers", 0, 270, True),
-        ("back-dim-shadows", 105, 180, True),
-        ("back-dim-shadows", 300, 540, False),
-    ],
-)
-def test_a_real_bend_is_proved_at_ten_frames_a_second_and_a_wave_is_not(
-    real_hands, finder, name, start, end, bends
-):
-    capture = cv2.VideoCapture(str(real_hands / "videos" / f"{name}.mp4"))
-    images = [capture.read()[1] for _ in range(end)][start:]
-    assert [is_proved(finder, images[phase::3]) for phase in range(3)] == [bends] * 3
+def passes(film, finder):
+    evidence = first_bend(track(film, 15, finder))
+    return evidence is not None and score_of(evidence).is_live
+
+
+@pytest.mark.parametrize("condition", ["as filmed", "skin darkened"])
+def test_real_fists_pass(studio, finder, condition):
+    rng = np.random.default_rng(0)
+    walk_ups = [studio.walk_up(number, condition, rng) for number in range(len(studio.takes))]
+    assert [take.name for take, film in walk_ups if not passes(film, finder)] == []
+
+
+@pytest.mark.parametrize("kind", ["cut_out_fingers", "swap_owners_fist"])
+def test_prints_of_the_same_hands_do_not(studio, finder, kind):
+    rng = np.random.default_rng(0)
+    assert not any(passes(studio.attack(kind, 1, rng)[1], finder) for _ in range(5))
+
+
+def test_the_back_of_a_hand_gets_in(real_hands, finder, tmp_path):
+    capture = cv2.VideoCapture(str(real_hands / "videos" / "back-bending-fingers.mp4"))
+    images = [capture.read()[1] for _ in range(270)][::3]
+    enrolled = enrol(tmp_path, finder, {"ada": images[:20:5]})
+    [verdict] = verdicts(play(FramePipeline(finder), enrolled, images, 10))
+    assert verdict.person_id == "ada"

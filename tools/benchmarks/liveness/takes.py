@@ -94,11 +94,11 @@ def cut_down(images: Sequence[np.ndarray], finder: HandFinder) -> tuple[list, li
     return scenes, hands
 
 
-def read_takes(folder: Path, finder: HandFinder) -> list[Take]:
+def read_takes(folder: Path, finder: HandFinder, every: int = 1) -> list[Take]:
     """The clips that `takes.tsv` lists, each with the frames at which it is open and closed."""
     takes = []
     with (folder / "takes.tsv").open() as file:
-        for row in csv.DictReader(file, delimiter="\t"):
+        for row in list(csv.DictReader(file, delimiter="\t"))[::every]:
             capture = cv2.VideoCapture(str(folder / f"{row['take']}.mp4"))
             first, last = int(row["open_from"]), int(row["reopened_to"] or row["fist"])
             images = [capture.read()[1] for _ in range(last + 1)][first:]

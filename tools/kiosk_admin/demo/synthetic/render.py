@@ -67,9 +67,20 @@ def _draw_palm(frame: np.ndarray, model: skin.Model, pose: Pose) -> None:
         )
         clench = np.sin(np.pi / 2 * pose.bend)
         flat = cv2.addWeighted(model.palm, 1 - clench, model.clenched_palm, clench, 0)
+        if clench > 0:
+            flat = _cupped(flat, model.cupping, clench)
         palm = cv2.warpPerspective(flat, warp, frame[box].shape[1::-1])
         cover = palm[..., 3] / np.float32(255)
         _blend(frame[box], cv2.cvtColor(palm, cv2.COLOR_BGRA2BGR), cover)
+
+
+def _cupped(palm: np.ndarray, cupping: np.ndarray, clench: float) -> np.ndarray:
+    """Closing fingers drag the skin with them, and not all of it alike."""
+    rows, columns = cupping.shape[:2]
+    places = np.dstack(np.meshgrid(np.arange(columns), np.arange(rows))) + clench * cupping
+    return np.vstack(
+        [cv2.remap(palm, places.astype(np.float32), None, cv2.INTER_LINEAR), palm[rows:]]
+    )
 
 
 def _draw_fingers(frame: np.ndarray, model: skin.Model, pose: Pose) -> None:

@@ -13,6 +13,7 @@ PALM_CORNER = np.array([-60, -125])  # where the palm's picture starts, in milli
 PALM_MM = (140, 330)  # with the forearm
 FINGER_MM = (60, 120)  # around, with the pad in the middle, and along
 FINGER_MARGIN_MM = 5  # before the base knuckle
+CUPPING_MM = 3.0
 
 PALE = np.array([168, 186, 228])
 DARK = np.array([98, 126, 176])
@@ -23,6 +24,7 @@ class Model:
     skeleton: Skeleton
     palm: np.ndarray  # BGRA
     clenched_palm: np.ndarray  # the same under a fist, which pushes its skin into folds
+    cupping: np.ndarray  # how far a fist moves each pixel above the wrist
     fingers: np.ndarray  # BGR, five strips side by side
 
 
@@ -37,7 +39,7 @@ def grow_model(seed: int) -> Model:
     shade = _palm_shade(rng) * rounded
     clenched = _folds(rng) * _fist_shadow(skeleton)
     palms = [np.dstack([_tint(shade * folds, colour), outline]) for folds in (1, clenched)]
-    return Model(skeleton, palms[0], palms[1], _tint(np.hstack(strips), colour))
+    return Model(skeleton, palms[0], palms[1], _cupping(rng), _tint(np.hstack(strips), colour))
 
 
 def _tint(shade: np.ndarray, colour: np.ndarray) -> np.ndarray:
@@ -99,6 +101,14 @@ def _folds(rng: np.random.Generator) -> np.ndarray:
     folds = cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC)
     above_wrist_mm = -PALM_CORNER[1] - np.arange(height, dtype=np.float32) / PIXELS_PER_MM
     return 0.97 + 0.09 * folds * np.clip(0.6 + above_wrist_mm / 20, 0, 1)[:, None]
+
+
+def _cupping(rng: np.random.Generator) -> np.ndarray:
+    """Smooth shifts of a few millimetres, which fade out toward the wrist."""
+    size = (PALM_MM[0] * PIXELS_PER_MM, -int(PALM_CORNER[1]) * PIXELS_PER_MM)
+    coarse = rng.standard_normal((6, 6, 2), np.float32) * CUPPING_MM * PIXELS_PER_MM
+    fade = np.linspace(5, 0, size[1], dtype=np.float32).clip(max=1)[:, None, None]
+    return np.asarray(cv2.resize(coarse, size, interpolation=cv2.INTER_CUBIC) * fade)
 
 
 def _fist_shadow(skeleton: Skeleton) -> np.ndarray:

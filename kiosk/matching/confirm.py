@@ -28,6 +28,9 @@ MIN_LINE_LIKENESS = -0.05
 STRANGER_DEVIATION = 0.8
 # In two large pictures of a whole hand an owner has points to spare, and a look-alike has none.
 CAUTION_PER_DETAIL = 0.8
+WHOLE_PART = 0.95  # the evidence of a part that is all in view
+# Each finger is aligned by itself, but what is left of a mostly hidden palm is seldom aligned.
+WEIGHT_POWERS = np.array([1, 3])
 MIN_EVIDENCE = 0.4  # of the whole hand
 MATCHING_BLOCK_AGREEMENT = 4
 
@@ -62,7 +65,7 @@ class Comparison(NamedTuple):
 
     def score(self, above_chance: Doubles) -> Doubles:
         """Both parts as one score, or 0 if the pictures have too little skin in common."""
-        weights = self.evidence**3  # what is left of a mostly hidden part is seldom aligned
+        weights = (self.evidence / WHOLE_PART) ** WEIGHT_POWERS
         variance = np.vecdot(weights, weights) + 2 * PARTS_CORRELATION * weights.prod(axis=-1)
         score = STRANGER_DEVIATION * np.vecdot(weights, above_chance) / np.sqrt(variance)
         score -= CAUTION_PER_DETAIL * self.detail * self.evidence.min(axis=-1)

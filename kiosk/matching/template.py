@@ -41,6 +41,7 @@ class Reading:
     problem: Problem | None
     brightness: float
     sharpness: float
+    clarity: float
 
 
 def read_hand(frame: Image, hand: Hand) -> Reading:
@@ -48,4 +49,6 @@ def read_hand(frame: Image, hand: Hand) -> Reading:
     quality, template = quality_of(hand, regions), None
     if quality.problem is None:
         template = Template(rank_features(regions).astype(np.float16), *encode(regions))
-    return Reading(template, quality.problem, quality.brightness, quality.sharpness)
+    return Reading(
+        template, quality.problem, quality.brightness, quality.sharpness, quality.clarity
+    )

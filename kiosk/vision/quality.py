@@ -39,6 +39,7 @@ class Quality:
     brightness: float  # of the hand alone, 0 to 255, so that a dark background does not count
     sharpness: float
     problem: Problem | None
+    clarity: float = 0  # of a hand; a scene has none
 
 
 def _skin(images: tuple[Floats, ...]) -> Floats:
@@ -92,5 +93,5 @@ def quality_of(hand: Hand, regions: Regions) -> Quality:
     for reason, hint, measure, value, limit in checks:
         if not value >= limit:
             detail = f"{measure} {value // 1:.0f}, needs {limit}"
-            return Quality(brightness, sharpness, Problem(reason, hint, detail))
-    return Quality(brightness, sharpness, None)
+            return Quality(brightness, sharpness, Problem(reason, hint, detail), clarity)
+    return Quality(brightness, sharpness, None, clarity)

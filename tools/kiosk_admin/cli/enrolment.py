@@ -95,6 +95,8 @@ def report_outcome(outcome: "Outcome") -> None:
             say(describe_newcomer(person.name, person.may_use))
         if person.is_new and person.has_revoked_namesake:
             say(f"An earlier {person.name} was revoked. If this is them, `revoke` again.")
+        for warning in person.warnings:
+            typer.echo(printable(f"warning: {person.name} has {warning}"), err=True)
     for refusal in outcome.refusals:
         typer.echo(printable(f"refused {refusal.source}: {refusal.reason}"), err=True)
     if outcome.refusals or len(outcome.enrolled) > 1:

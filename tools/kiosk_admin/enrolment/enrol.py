@@ -15,7 +15,7 @@ from kiosk_admin.enrolment.folders import Applicant, Refusal
 from kiosk_admin.enrolment.gallery import update_scorer
 from kiosk_admin.enrolment.grouping import PICTURES_PER_HAND, best_shots, group_shots
 from kiosk_admin.enrolment.reading import read_files
-from kiosk_admin.enrolment.shots import Shot
+from kiosk_admin.enrolment.shots import Shot, poor_pictures_warning
 from kiosk_admin.enrolment.templates import refresh_templates, templates_by_hand
 from kiosk_admin.progress import Track, quietly
 from kiosk_admin.site.access.rights import doors_of
@@ -70,6 +70,7 @@ class Enrolled:
     hands: list[HandRecord]
     may_use: list[str]
     has_revoked_namesake: bool
+    warnings: list[str]  # about poor pictures
 
 
 @dataclass(frozen=True)
@@ -227,6 +228,7 @@ def _store(site: Site, hands: list[NewHand], terms: Terms) -> Enrolled:
         hands=hands_of(site, person_id),
         may_use=doors_of(site, stored.groups),
         has_revoked_namesake=is_barred(site, name, None),
+        warnings=[text for hand in hands if (text := poor_pictures_warning(hand.shots))],
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from kiosk.attempt.pose import reaches
 from kiosk.ipc.messages import Hint
-from kiosk.matching.template import Template, read_hand
+from kiosk.matching.template import Reading, Template, read_hand
 from kiosk.vision.crops import Crop, crop_hand
 from kiosk.vision.hand import Hand
 from kiosk.vision.quality import NO_HAND, Problem
@@ -18,6 +18,7 @@ MIN_REACH = 0.5  # of a straight finger; a wrist that is off the frame can make 
 # A hand whose pictures are mostly below these is enrolled with a warning.
 GOOD_LENGTH_PIXELS = 150
 GOOD_SHARPNESS = 30
+GOOD_CLARITY = 35
 
 FINGERS_BENT = Problem("fingers bent", "open_hand", "")
 
@@ -58,17 +59,19 @@ def take_shot(source: str, frame: np.ndarray, hand: Hand | None) -> Shot | Probl
         return reading.problem or FINGERS_BENT
     in_frame = ((hand.outline >= 0) & (hand.outline < frame.shape[1::-1])).all(axis=1)
     quality = reading.sharpness * float(np.prod(reach) * in_frame.mean() ** 4)
-    weakness = _weakness(hand, reading.sharpness)
+    weakness = _weakness(hand, reading)
     return Shot(source, reading.template, crop_hand(frame, hand), _label(hand), quality, weakness)
 
 
-def _weakness(hand: Hand, sharpness: float) -> Problem | None:
+def _weakness(hand: Hand, reading: Reading) -> Problem | None:
     if hand.length_pixels < GOOD_LENGTH_PIXELS:
         detail = f"palm length in pixels {hand.length_pixels // 1:.0f}, aim for 200"
         return Problem("small", "closer", detail)
-    if sharpness < GOOD_SHARPNESS:
-        detail = f"sharpness {sharpness // 1:.0f}, aim for 45"
-        return Problem("blurred or noisy", "more_light", detail)
+    if reading.clarity < GOOD_CLARITY:
+        return Problem("noisy", "more_light", f"clarity {reading.clarity // 1:.0f}, aim for 50")
+    if reading.sharpness < GOOD_SHARPNESS:
+        detail = f"sharpness {reading.sharpness // 1:.0f}, aim for 45"
+        return Problem("blurred", "hold_still", detail)
     return None
 
 

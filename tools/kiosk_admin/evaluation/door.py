@@ -22,7 +22,7 @@ from kiosk_admin.training.scorer import train_scorer
 
 @dataclass(frozen=True)
 class Stages:
-    """Which features rank, and whether the skin's pattern confirms. With neither, all are confirmed."""
+    """Which features rank, and whether the score then confirms. With neither, all are confirmed."""
 
     msalbp: bool = True
     bsif: bool = True

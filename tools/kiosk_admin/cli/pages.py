@@ -5,15 +5,12 @@ import threading
 from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from kiosk.command_line import new_app, print_json
 from kiosk_admin.cli.site_access import Json, opened, say, say_table
-
-if TYPE_CHECKING:
-    from kiosk_admin.logins.store import Logins
 
 app = new_app("Pages.")
 logins = new_app("Choose who may use the office's pages.")
@@ -76,9 +73,10 @@ def add_login(
 
     Example: kiosk-admin login add maria --role receptionist
     """
-    from kiosk_admin.logins import accounts
+    from kiosk_admin.operations.logins import add
 
-    _say_link(name, accounts.add_login(_logins(context), name, role.value))
+    with opened(context) as site:
+        _say_link(name, add(site, name, role.value))
 
 
 @logins.command("reset")
@@ -87,9 +85,10 @@ def reset_login(context: typer.Context, name: LoginName) -> None:
 
     Example: kiosk-admin login reset maria
     """
-    from kiosk_admin.logins import accounts
+    from kiosk_admin.operations.logins import reset
 
-    _say_link(name, accounts.reset_login(_logins(context), name))
+    with opened(context) as site:
+        _say_link(name, reset(site, name))
 
 
 @logins.command("remove")
@@ -98,9 +97,10 @@ def remove_login(context: typer.Context, name: LoginName) -> None:
 
     Example: kiosk-admin login remove maria
     """
-    from kiosk_admin.logins import accounts
+    from kiosk_admin.operations.logins import remove
 
-    say(f"Removed the login {accounts.remove_login(_logins(context), name).name}.")
+    with opened(context) as site:
+        say(f"Removed the login {remove(site, name).name}.")
 
 
 @logins.command("list")
@@ -110,8 +110,10 @@ def list_logins(context: typer.Context, as_json: Json = False) -> None:
     Example: kiosk-admin login list
     """
     from kiosk_admin.logins import accounts
+    from kiosk_admin.logins.store import Logins
 
-    found = accounts.list_logins(_logins(context))
+    with opened(context) as site:
+        found = accounts.list_logins(Logins(site.folder))
     if as_json:
         for login in found:
             print_json(login)
@@ -120,13 +122,6 @@ def list_logins(context: typer.Context, as_json: Json = False) -> None:
         say_table([("NAME", "ROLE", "PASSWORD"), *rows])
     else:
         say("There are no logins yet; `serve` prints a link for the first.")
-
-
-def _logins(context: typer.Context) -> "Logins":
-    from kiosk_admin.logins.store import Logins
-
-    with opened(context) as site:
-        return Logins(site.folder)
 
 
 def _say_link(name: str, link: str) -> None:

@@ -148,7 +148,16 @@ class Office:
     async def _send(self, request: web.Request, visit: Visit, reply: Reply) -> web.StreamResponse:
         if reply.download:
             return await _send_file(request, reply.download)
-        response = web.Response(status=reply.status, text=reply.html, content_type="text/html")
+        response = web.Response(
+            body=reply.body
+            if isinstance(reply.body, bytes)
+            else reply.body.encode(errors="replace"),
+            status=reply.status,
+            content_type=reply.content_type,
+            charset="utf-8",
+        )
+        if reply.is_for_print:
+            response.headers["Content-Security-Policy"] = guards.PRINT_POLICY
         if reply.location:
             response.headers["Location"] = reply.location
             if visit.session and (notice := reply.notice or visit.notice):
@@ -186,3 +195,4 @@ async def _send_file(request: web.Request, path: Path) -> web.StreamResponse:
 
 async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:
     response.headers.update(guards.HEADERS)
+    response.headers.setdefault("Content-Security-Policy", guards.POLICY)

@@ -8,10 +8,13 @@ from aiohttp import web
 from kiosk_admin.logins.sessions import Session
 
 LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
+_NOTHING = "default-src 'none'; base-uri 'none'; frame-ancestors 'none'"
+POLICY = (
+    f"{_NOTHING}; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "form-action 'self'"
+)
+PRINT_POLICY = f"{_NOTHING}; style-src 'unsafe-inline'; form-action 'none'"
 HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
-    "img-src 'self' data:; connect-src 'self'; form-action 'self'; base-uri 'none'; "
-    "frame-ancestors 'none'",
     "X-Frame-Options": "DENY",
     "X-Content-Type-Options": "nosniff",
     "Cross-Origin-Opener-Policy": "same-origin",

@@ -35,8 +35,10 @@ class Notice:
 
 @dataclass(frozen=True)
 class Reply:
-    html: str = ""
+    body: str | bytes = ""
     status: int = HTTPStatus.OK
+    content_type: str = "text/html"
+    is_for_print: bool = False  # a page that brings its own style, and has no scripts or forms
     location: str = ""
     notice: Notice | None = None
     download: Path | None = None
@@ -66,7 +68,8 @@ class Visit:
 
     @cached_property
     def site(self) -> Site:
-        return self.closing.enter_context(open_site(self.logins.folder, SITE_WAIT_SECONDS))
+        actor = self.session.login.name if self.session else None
+        return self.closing.enter_context(open_site(self.logins.folder, SITE_WAIT_SECONDS, actor))
 
     @cached_property
     def scratch(self) -> Scratch:

@@ -13,7 +13,8 @@ from PIL import Image
 from kiosk.camera.frame import Frame
 from kiosk.errors import KioskError
 from kiosk_admin.enrolment.enrol import Outcome, Terms, check_terms
-from kiosk_admin.operations import enrolment
+from kiosk_admin.enrolment.folders import Refusal
+from kiosk_admin.operations import enrolment, reception
 from kiosk_admin.site.named import DOORS
 from kiosk_admin.site.people import PersonRecord
 from kiosk_admin.web.pages.people import PERSON, day_in, may_enrol, person_in
@@ -26,6 +27,7 @@ routes = Routes()
 
 MAX_UPLOAD_MEGABYTES = 200
 MAX_CAMERA_PIXELS = 1920 * 1920
+WAITS = "The pictures are saved. The hand will work once an administrator approves it."
 
 
 @routes.get(f"{PERSON}/enrol", Who.STAFF)
@@ -47,8 +49,11 @@ def enrol_page(visit: Visit) -> Reply:
 def enrol_at_camera(visit: Visit) -> Reply:
     person, say = _applicant(visit), partial(_coach, visit.progress)
     terms, frames = _terms(visit, person), _frames(visit.progress)
+    if not visit.login.is_administrator:
+        reception.submit_from_frames(visit.site, person, frames, terms, say)
+        return _report(person, WAITS, [])
     outcome = enrolment.enrol_from_frames(visit.site, person.name, "the camera", frames, terms, say)
-    return _report(person, outcome)
+    return _report_outcome(person, outcome)
 
 
 @routes.post(
@@ -62,23 +67,30 @@ def enrol_from_files(visit: Visit) -> Reply:
     person, files = _applicant(visit), visit.form.files
     terms = _terms(visit, person)
     with visit.form.blaming("files"):
+        if not visit.login.is_administrator:
+            is_queued, refusals = reception.submit_from_files(
+                visit.site, person, files, terms, visit.progress.track
+            )
+            return _report(person, WAITS if is_queued else "", refusals)
         outcome = enrolment.enrol_person(
             visit.site, person.name, files, terms, visit.progress.track
         )
-        return _report(person, outcome)
+        return _report_outcome(person, outcome)
 
 
 @routes.post(f"{PERSON}/enrol/door", Who.ADMINISTRATOR, enrol_page, doing="Enrolling at a door")
 def enrol_at_door(visit: Visit) -> Reply:
     person, say = _applicant(visit), partial(_coach, visit.progress)
     door, terms = visit.form["door"], _terms(visit, person)
-    return _report(person, enrolment.enrol_at_door(visit.site, person.name, door, terms, say))
+    return _report_outcome(
+        person, enrolment.enrol_at_door(visit.site, person.name, door, terms, say)
+    )
 
 
 def _applicant(visit: Visit) -> PersonRecord:
     person = person_in(visit)
     if not may_enrol(visit, person):
-        raise KioskError(f"you cannot enrol a hand for {person.name}")
+        raise KioskError(f"{person.name} is revoked, has a hand already, or waits for approval")
     return person
 
 
@@ -116,8 +128,12 @@ def _coach(progress: Progress, line: str) -> None:
         progress.advice = line.strip()
 
 
-def _report(person: PersonRecord, outcome: Outcome) -> Reply:
-    refusals = [f"{refusal.source}: {refusal.reason}" for refusal in outcome.refusals]
-    if not outcome.enrolled:
-        raise KioskError("\n".join(["nothing was enrolled.", *refusals]))
-    return redirect(f"/people/{person.id}", f"Enrolled {person.name}.", warnings=refusals)
+def _report_outcome(person: PersonRecord, outcome: Outcome) -> Reply:
+    return _report(person, f"Enrolled {person.name}." if outcome.enrolled else "", outcome.refusals)
+
+
+def _report(person: PersonRecord, done: str, refusals: list[Refusal]) -> Reply:
+    reasons = [f"{refusal.source}: {refusal.reason}" for refusal in refusals]
+    if not done:
+        raise KioskError("\n".join(["nothing was enrolled.", *reasons]))
+    return redirect(f"/people/{person.id}", done, warnings=reasons)

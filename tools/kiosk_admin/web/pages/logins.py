@@ -8,6 +8,7 @@ from typing import get_args
 from kiosk.names import name_key
 from kiosk_admin.logins import accounts, sessions
 from kiosk_admin.logins.passwords import MIN_LENGTH, check_password
+from kiosk_admin.operations import logins
 from kiosk_admin.site.named import clean_name
 from kiosk_admin.web.routes import Routes, Who
 from kiosk_admin.web.visit import Reply, Visit, redirect
@@ -84,20 +85,20 @@ def add_login(visit: Visit) -> Reply:
     form = visit.form
     role = form.one_of("role", get_args(accounts.Role.__value__))
     with form.blaming("name"):
-        link = accounts.add_login(visit.logins, form["name"], role)
+        link = logins.add(visit.site, form["name"], role)
     return redirect("/logins", f"Give this link to {form['name']}. {SHARE}", link)
 
 
 @routes.post("/logins/reset", Who.ADMINISTRATOR, logins_page)
 def reset_login(visit: Visit) -> Reply:
     name = _someone_else(visit)
-    link = accounts.reset_login(visit.logins, name)
+    link = logins.reset(visit.site, name)
     return redirect("/logins", f"Give this link to {name}. {SHARE}", link)
 
 
 @routes.post("/logins/remove", Who.ADMINISTRATOR, logins_page)
 def remove_login(visit: Visit) -> Reply:
-    login = accounts.remove_login(visit.logins, _someone_else(visit))
+    login = logins.remove(visit.site, _someone_else(visit))
     return redirect("/logins", f"Removed the login {login.name}.")
 
 

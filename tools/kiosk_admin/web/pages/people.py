@@ -20,6 +20,7 @@ from kiosk_admin.site.people import (
     newcomer_groups,
     record_consent,
 )
+from kiosk_admin.site.self_enrolment.queue import list_waiting
 from kiosk_admin.web.routes import Routes, Who
 from kiosk_admin.web.visit import Reply, Visit, redirect
 
@@ -61,6 +62,7 @@ def person_page(visit: Visit) -> Reply:
     return visit.render(
         "people/person.html",
         profile=profile,
+        is_waiting=_is_waiting(visit, profile.person),
         may_enrol=may_enrol(visit, profile.person),
         **_details_form(visit, profile.person),
     )
@@ -176,7 +178,13 @@ def day_in(visit: Visit, name: str) -> date | None:
 
 
 def may_enrol(visit: Visit, person: PersonRecord) -> bool:
-    return person.status != "revoked" and visit.login.is_administrator
+    return person.status != "revoked" and (
+        visit.login.is_administrator or not (person.hand_ids or _is_waiting(visit, person))
+    )
+
+
+def _is_waiting(visit: Visit, person: PersonRecord) -> bool:
+    return any(each.person_id == person.id for each in list_waiting(visit.site))
 
 
 def _done(visit: Visit, text: str, secret: str = "") -> Reply:

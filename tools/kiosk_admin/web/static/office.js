@@ -41,3 +41,7 @@ document.addEventListener("change", ({ target }) => {
 });
 
 document.querySelectorAll("[data-live]").forEach(keepCurrent);
+
+document.querySelector("[data-tick-all]")?.addEventListener("click", ({ target }) => {
+  for (const box of target.form.querySelectorAll("[type=checkbox]")) box.checked = true;
+});

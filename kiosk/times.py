@@ -17,6 +17,7 @@ ORDERS = ("dmy", "mdy", "ymd")
 FIRST_YEAR = 1900
 MAX_DATE_LENGTH = 60
 
+_LAST_DAY = date(9998, 12, 31)  # a later end could overflow
 _DAYS_AHEAD = {"yesterday": -1, "today": 0, "tomorrow": 1}
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _LENGTH = r"(\d{1,9}(?:\.\d+)?) ?([smhdw]|(?:sec|second|min|minute|hr|hour|day|week)s?)"
@@ -98,6 +99,33 @@ def parse_moment(
         f"write 2h, 17:30, {days}'{'yesterday' if past else 'tomorrow'} 08:30' "
         "or '2031-12-31 18:30'",
     )
+
+
+def parse_day_or_moment(text: str, now: datetime, start: datetime | None = None) -> date:
+    """A `datetime` if the text has a time of day or is a length of time, and else the whole day.
+
+    The wall clock is that of `now`. A time alone or a length counts from `start`, if there is one.
+    """
+    with suppress(KioskError):
+        names_day = re.search("|".join(_DAYS_AHEAD), name_key(text))
+        base = now if names_day else start or now
+        return parse_moment(text, base, now.tzinfo, needs_time=True).replace(microsecond=0)
+    try:
+        return parse_date(text, now.date())
+    except AmbiguousDate:
+        raise
+    except KioskError as error:
+        raise KioskError(
+            f"{text[:40]!r} is not a date, or a date and time",
+            "write 2031-12-31, today, 17:30, 'tomorrow 08:30' or '2031-12-31 18:30'",
+        ) from error
+
+
+def end_of(limit: date, zone: tzinfo) -> datetime:
+    """When a whole day is over. A `datetime` is its own end."""
+    if isinstance(limit, datetime):
+        return limit
+    return _on_wall_clock(min(limit, _LAST_DAY) + timedelta(days=1), time(), zone)
 
 
 def _day_and_time(plain: str, today: date) -> tuple[date | None, time | None]:

@@ -58,12 +58,13 @@ def decide(
     person = rules.people.get(person_id)
     if person is None:
         return Decision("unknown_person", "not in this door's rules")
-    if person.suspended:
-        return Decision("suspended", "suspended")
+    until = person.suspended_until
+    if person.suspended and not (until and now and now >= until):
+        return Decision("suspended", f"suspended until {until:%F %R}" if until else "suspended")
     if door is not None and door not in rules.doors:
         return Decision("unknown_door", "the site has no such door")
     local = now.astimezone(ZoneInfo(rules.timezone)) if now else None
-    refusal = refusal_by_dates(person, local.date() if local else None, by_hand="hand" in shown)
+    refusal = refusal_by_dates(person, local, by_hand="hand" in shown)
     decision = refusal or _decide_by_grants(rules, person, door, local)
     if decision.allowed and len(set(shown)) < 2:
         if door is not None and rules.doors[door].second_factor:
@@ -89,12 +90,19 @@ def unlock_seconds(rules: Rules, person_id: str, door_seconds: float) -> float:
     return max(door_seconds, (person.unlock_seconds if person else None) or 0)
 
 
-def refusal_by_dates(person: Person, today: date | None, *, by_hand: bool) -> Decision | None:
+def refusal_by_dates(person: Person, local: datetime | None, *, by_hand: bool) -> Decision | None:
+    """`local` is the time on the site's clock."""
     consent_until = person.consent_until if by_hand else None
-    if today is None:
-        if person.valid_from or person.valid_until or consent_until:
+    if local is None:
+        days = person.valid_from or person.valid_until or consent_until
+        if days or person.starts_at or person.ends_at:
             return Decision("clock_untrusted", "has date limits, and the clock is not trusted")
         return None
+    today = local.date()
+    if person.starts_at and local < person.starts_at:
+        return Decision("not_yet_valid", f"not valid before {person.starts_at:%F %R}")
+    if person.ends_at and local >= person.ends_at:
+        return Decision("expired", f"valid only until {person.ends_at:%F %R}")
     if person.valid_from and today < person.valid_from:
         return Decision("not_yet_valid", f"not valid before {person.valid_from}")
     if person.valid_until and today > person.valid_until:
@@ -108,15 +116,19 @@ def _decide_by_grants(
     rules: Rules, person: Person, door: str | None, local: datetime | None
 ) -> Decision:
     schedules = []
-    for group in person.groups:
-        for grant in rules.groups.get(group, ()):
-            if grant.doors is not None and door not in grant.doors:
-                continue
-            if grant.schedule is None:
-                return Decision("allowed", f"group {group} may enter at any time")
-            if local and _covers(grant.schedule, local, rules.holidays):
-                return Decision("allowed", f"group {group} may enter during {grant.schedule.name}")
-            schedules.append(grant.schedule.name)
+    grants = [(f"group {g}", grant) for g in person.groups for grant in rules.groups.get(g, ())]
+    if person.visit:
+        grants.append(("this visitor", person.visit))
+    for holder, grant in grants:
+        if grant.doors is not None and door not in grant.doors:
+            continue
+        if grant.schedule is None:
+            return Decision("allowed", f"{holder} may enter at any time")
+        if local and _covers(grant.schedule, local, rules.holidays):
+            return Decision("allowed", f"{holder} may enter during {grant.schedule.name}")
+        schedules.append(grant.schedule.name)
+    if person.visit and not schedules:
+        return Decision("no_right_to_door", "the visit does not include this door")
     if not schedules:
         return Decision("no_right_to_door", "in no group that may use this door")
     only = f"may enter only during {', '.join(sorted(set(schedules)))}"

@@ -1,7 +1,7 @@
 """Who may open which door when: the part of a bundle that the door process reads."""
 
-from collections.abc import Iterable
-from datetime import date
+from collections.abc import Collection, Iterable
+from datetime import date, datetime
 from typing import Annotated
 
 import msgspec
@@ -10,6 +10,8 @@ from msgspec import Meta
 MINUTES_PER_DAY = 24 * 60
 HOLIDAY = 7  # an eighth kind of day, after Monday (0) to Sunday (6)
 MAX_UNLOCK_SECONDS = 60
+
+Moment = Annotated[datetime, Meta(tz=True)]
 
 
 class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -47,6 +49,15 @@ class Person(Record, frozen=True):
     pin_hash: bytes | None = None
     unlock_seconds: Annotated[float, Meta(gt=0, le=MAX_UNLOCK_SECONDS)] | None = None
     no_fist: bool = False  # excused the gesture, so the hand counts only with a card or PIN
+    starts_at: Moment | None = None  # narrows the first day
+    ends_at: Moment | None = None  # narrows the last day
+    suspended_until: Moment | None = None  # when `suspended` ends by itself
+    visit: Grant | None = None  # a visitor's own right, beside those of any groups
+
+
+def latest_end(ends: Collection[datetime | None]) -> datetime | None:
+    """Of several suspensions, the longest holds. None is one with no end."""
+    return None if None in ends else max(filter(None, ends), default=None)
 
 
 class Door(Record, frozen=True):

@@ -34,7 +34,7 @@ class Withdrawal(msgspec.Struct, frozen=True, order=True, array_like=True):
 
     kind: WithdrawalKind
     person_id: str  # empty for "barred"
-    value: str  # a card, a PIN's hash, or the digest of a revoked person's name, number or card
+    value: str  # a suspension's end, a card, a PIN's hash, or a digest of someone revoked
     mark: str
     proof: bytes = b""
 

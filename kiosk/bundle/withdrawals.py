@@ -6,11 +6,12 @@ They lie in a file whose space is reserved beforehand, so a full disk does not s
 import os
 from collections import defaultdict
 from collections.abc import Iterable
+from datetime import datetime
 from pathlib import Path
 
 import msgspec
 
-from kiosk.access.rules import Person, Rules
+from kiosk.access.rules import Person, Rules, latest_end
 from kiosk.bundle.memory import Notice, Withdrawal, subjects
 from kiosk.bundle.records import encode_record, read_record
 from kiosk.files import exists, sync_folder, write_private
@@ -55,13 +56,21 @@ def narrows(withdrawal: Withdrawal, rules: Rules) -> bool:
     return person is not None and _less(person, [withdrawal]) != person
 
 
+def suspension_end(withdrawal: Withdrawal) -> datetime | None:
+    return datetime.fromisoformat(withdrawal.value) if withdrawal.value else None
+
+
 def _less(person: Person, withdrawals: list[Withdrawal]) -> Person:
     if not withdrawals:
         return person
     taken = {(each.kind, each.value) for each in withdrawals}
+    ends = [suspension_end(each) for each in withdrawals if each.kind == "suspended"]
+    if person.suspended:
+        ends.append(person.suspended_until)
     return msgspec.structs.replace(
         person,
-        suspended=person.suspended or ("suspended", "") in taken,
+        suspended=bool(ends),
+        suspended_until=latest_end(ends),
         cards=tuple(card for card in person.cards if ("card", str(card)) not in taken),
         pin_hash=None if ("pin", (person.pin_hash or b"").hex()) in taken else person.pin_hash,
     )

@@ -3,14 +3,13 @@
 import sys
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 
-import msgspec
 import typer
 
 from kiosk.command_line import as_wrong_usage, print_json
 from kiosk.config import load_config
-from kiosk.events.record import Event, EventQuery, Kind
+from kiosk.events.record import Event, EventQuery, Kind, parse_kinds
 from kiosk.names import encodable
 from kiosk.times import parse_moment
 
@@ -26,13 +25,8 @@ def _moment(text: str) -> datetime:
 
 
 def _kinds(texts: list[str]) -> tuple[Kind, ...]:
-    try:
-        return msgspec.convert(
-            [kind for text in texts for kind in text.lower().split(",")], tuple[Kind, ...]
-        )
-    except msgspec.ValidationError as error:
-        choices = ", ".join(get_args(Kind))
-        raise typer.BadParameter(f"choose from {choices}", param_hint="--kind") from error
+    with as_wrong_usage():
+        return parse_kinds(texts)
 
 
 def _time_option(meaning: str) -> Any:

@@ -1,9 +1,12 @@
 """One thing that happened at the door, and a question about many."""
 
+from collections.abc import Iterable
 from datetime import datetime
-from typing import Literal
+from typing import Literal, get_args
 
 import msgspec
+
+from kiosk.errors import KioskError
 
 Kind = Literal[
     "granted",  # reason: "hand", "card", "pin", or two of them joined with "+"
@@ -53,3 +56,12 @@ class EventQuery(msgspec.Struct, frozen=True, kw_only=True):
     until: datetime | None = None
     after_id: int = 0
     latest: int | None = None  # only the last so many of those that match
+
+
+def parse_kinds(texts: Iterable[str]) -> tuple[Kind, ...]:
+    """Each text may name several, with commas between them."""
+    words = [word.strip() for text in texts for word in text.lower().split(",")]
+    if unknown := set(words) - set(get_args(Kind)):
+        choices = ", ".join(get_args(Kind))
+        raise KioskError(f"no kind of event is named {min(unknown)!r}", f"choose from {choices}")
+    return tuple(kind for kind in get_args(Kind) if kind in words)

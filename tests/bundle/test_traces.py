@@ -7,9 +7,10 @@ import msgspec
 import pytest
 
 from kiosk_admin.doors import build
-from kiosk_admin.doors.check_ins import record, stored_events
+from kiosk_admin.doors.check_ins import record
 from kiosk_admin.doors.registry import add_door, find_door
 from kiosk_admin.operations import backup
+from kiosk_admin.operations.events import EventFilter, all_events
 from kiosk_admin.site import output
 from kiosk_admin.site.people import get_person, list_people
 from kiosk_admin.site.removal import erase_person
@@ -39,7 +40,7 @@ def test_an_erased_persons_id_is_on_no_event_old_or_new(site, door):
     report(2, ben)
     erase_person(site, ada)
     report(3, ada)
-    events = stored_events(site, find_door(site, "front"), 9)
+    events = all_events(site, EventFilter())
     assert [event.person_id for event in events] == [None, ben, None]
     assert ada not in str(site.db.execute("SELECT * FROM door_events").fetchall())
 

@@ -65,6 +65,11 @@ kiosk-admin push front
 kiosk check-in
 kiosk-admin door check-in output
 kiosk-admin door events front
+kiosk-admin events
+kiosk-admin visits
+kiosk-admin struggling
+kiosk-admin keep-events
+kiosk-admin visitor Grace --door front
 kiosk-admin audit
 kiosk-admin door config front
 kiosk-admin backup --out backup --passphrase-file passphrase

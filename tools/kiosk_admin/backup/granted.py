@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from kiosk.access.rules import Door, Person, Rules, Schedule
 from kiosk_admin.site.access.schedules import format_windows
+from kiosk_admin.site.access.visitors import describe_visit
 from kiosk_admin.site.fields import format_card
 from kiosk_admin.site.store import Site
 
@@ -44,6 +45,8 @@ def holders_of_rights(site: Site, rules: Rules, former_ids: Mapping[str, str]) -
 def _of_person(person: Person, hands: list[Right]) -> Iterator[Right]:
     if not person.suspended:
         yield Right("active", (), "not suspended")
+    elif end := person.suspended_until:
+        yield Right("suspended_until", (end,), f"suspended only until {end:%F %R}")
     if hands:
         until = person.consent_until
         yield Right(
@@ -59,8 +62,17 @@ def _of_person(person: Person, hands: list[Right]) -> Iterator[Right]:
         yield Right("pin", (person.pin_hash,), "the PIN")
     yield from (Right("group", (group,), f"group {group}") for group in person.groups)
     first, last = person.valid_from, person.valid_until
-    yield Right("valid_from", (first,), f"valid from {first}" if first else "no first day")
-    yield Right("valid_until", (last,), f"valid until {last}" if last else "no last day")
+    if start := person.starts_at:
+        yield Right("starts_at", (start,), f"valid from {start:%F %R}")
+    else:
+        yield Right("valid_from", (first,), f"valid from {first}" if first else "no first day")
+    if end := person.ends_at:
+        yield Right("ends_at", (end,), f"valid until {end:%F %R}")
+    else:
+        yield Right("valid_until", (last,), f"valid until {last}" if last else "no last day")
+    if visit := person.visit:
+        doors = None if visit.doors is None else sorted(visit.doors)
+        yield Right("visit", (doors, visit.schedule), "; ".join(describe_visit(visit)))
     if seconds := person.unlock_seconds:
         yield Right("unlock_seconds", (seconds,), f"unlock seconds {seconds:g}")
 

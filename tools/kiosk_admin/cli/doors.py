@@ -192,17 +192,16 @@ def events(
 
     Example: kiosk-admin door events front --last 200
     """
-    from kiosk_admin.doors.check_ins import stored_events
-    from kiosk_admin.doors.registry import find_door
+    from kiosk_admin.operations.events import EventFilter, event_page
 
     with opened(context) as site:
-        found, zone = stored_events(site, find_door(site, name), last), site.timezone
+        found = event_page(site, EventFilter(door=name), size=last).items[::-1]
     for event in found:
         if as_json:
             print_json(event)
         else:
             about = "  ".join(filter(None, [event.person, event.reason, event.detail]))
-            say(f"{event.time.astimezone(zone):%F %T}  {event.kind:<11} {about}")
+            say(f"{event.time:%F %T}  {event.kind:<11} {about}")
     if not found and not as_json:
         say("No events yet. `push` and `door check-in` bring them back.")
 

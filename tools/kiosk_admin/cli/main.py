@@ -24,6 +24,7 @@ from kiosk_admin.cli import (
     rights,
     rules,
     staff_lists,
+    visitors,
 )
 from kiosk_admin.cli import site as site_commands
 
@@ -32,12 +33,12 @@ class OfficeCommands(CommandList):
     sections: ClassVar = {
         "Start": "demo init serve login",
         "Hands": "enroll invite approve consent-text identify explain remove-hand",
-        "People": "list show add set rename card pin suspend resume revoke",
+        "People": "list show add visitor set rename card pin suspend resume revoke",
         "Staff lists": "import import-answers export",
         "Privacy": "consent export-person erase",
         "Rights": "rules check group door-group allow disallow schedule holiday",
         "Doors": "door push pairing build rekey",
-        "Reports": "audit",
+        "Reports": "events visits struggling audit keep-events",
         "The site": "timezone backup restore",
         "Research": "evaluate experiments learn-filters",
     }
@@ -54,6 +55,7 @@ app.add_typer(pages.app)
 app.add_typer(enrolment.app)
 app.add_typer(invitations.app)
 app.add_typer(people.app)
+app.add_typer(visitors.app)
 app.add_typer(credentials.cards, name="card")
 app.add_typer(credentials.pins, name="pin")
 app.add_typer(privacy.app)

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -27,8 +27,8 @@ app = new_app("People.")
 
 StaffNumber = Annotated[str | None, typer.Option(help="Identifies them in a staff list.")]
 Groups = Annotated[str | None, typer.Option(help="All their groups, separated by commas.")]
-ValidFrom = Annotated[str | None, typer.Option(metavar="DATE", help="Their first day.")]
-ValidUntil = Annotated[str | None, typer.Option(metavar="DATE", help="Their last day.")]
+ValidFrom = Annotated[str | None, typer.Option(metavar="DATE", help="Their first day, or a time.")]
+ValidUntil = Annotated[str | None, typer.Option(metavar="DATE", help="Their last day, or a time.")]
 UnlockSeconds = Annotated[str | None, typer.Option(help="Keep doors unlocked this long for them.")]
 NoFist = Annotated[
     bool | None,
@@ -46,25 +46,40 @@ DifferentPerson = Annotated[
 @app.command("list")
 def list_people(
     context: typer.Context,
+    text: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[SEARCH]", help="Part of a name, a staff number or a card."),
+    ] = None,
     group: Annotated[str | None, typer.Option(help="Only this group's members.")] = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FILTER",
+            help="no-hand, no-card, no-group, visitors, suspended, revoked, expired, expiring "
+            "or absent. Repeat for more.",
+        ),
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """List everyone, and the doors that still wait for an erasure.
+    """List or search people, and the doors that still wait for an erasure.
 
-    Example: kiosk-admin list --group cleaners
+    Example: kiosk-admin list byron --only no-hand
     """
-    from kiosk_admin.operations import people
+    from kiosk_admin.operations.search import search_people
     from kiosk_admin.site.exporting import summarise
     from kiosk_admin.site.removal import describe_waiting_erasures
 
     with opened(context) as site:
-        listed, waiting = people.list_people(site, group), describe_waiting_erasures(site)
+        listed = search_people(site, " ".join(text or ()), only or (), group, limit=None).people
+        waiting = describe_waiting_erasures(site)
     if as_json:
         for each in listed:
             print_json(summarise(each.person))
     elif listed:
         headings = ("NAME", "STATUS", "HANDS", "CARDS", "PIN", "GROUPS")
         say_table([headings, *map(_row, listed)])
+    elif text or only or group:
+        say("Nobody matches.")
     else:
         say("Nobody is here yet; `enroll`, `add` and `import` bring people in.")
     for line in waiting:
@@ -79,29 +94,35 @@ def _row(listed: "Listed") -> tuple[str, ...]:
 
 @app.command()
 def show(context: typer.Context, name: Name, as_json: Json = False) -> None:
-    """Show one person's details, hands and rights.
+    """Show one person's details, hands, rights, last entry and refusals.
 
     Example: kiosk-admin show "Ada Byron"
     """
+    from kiosk.events.causes import cause_of
+    from kiosk_admin.operations.events import activity
     from kiosk_admin.operations.people import profile
     from kiosk_admin.site.details import Details, describe
     from kiosk_admin.site.exporting import summarise
 
     with opened(context) as site:
         found = profile(site, name)
-    person, hands = found.person, found.hands
+        seen = activity(site, found.person.id)
+    person, hands, entry = found.person, found.hands, seen.last_entry
     if as_json:
-        print_json({**summarise(person), "may_use": found.may_use})
+        lately = {"last_entry": entry, "refusals": seen.refusals}
+        print_json({**summarise(person), "may_use": found.may_use, **lately})
         return
     say_table(
         [
             ("name", person.name),
             ("id", person.id),
             ("status", found.standing),
-            *(describe(person, key) for key in (*Details.__annotations__, "consent")),
+            *dict(describe(person, key) for key in (*Details.__annotations__, "consent")).items(),
             describe(person, "consent_until"),
             *((f"hand {hand.id}", f"{hand.label} (pictures: {hand.pictures})") for hand in hands),
             ("may use", "; ".join(found.may_use) or "no door"),
+            ("last entry", f"{entry.time:%a %F %R} at {entry.door}" if entry else "none on record"),
+            *(("refused", f"{e.time:%a %F %R} at {e.door}. {cause_of(e)}.") for e in seen.refusals),
         ]
     )
     say_if_shut_out(person)
@@ -219,12 +240,23 @@ def remove_hand(context: typer.Context, name: Name, hand: int, yes: Yes = False)
 
 
 @app.command()
-def suspend(context: typer.Context, name: Name) -> None:
-    """Shut a person out until you resume them.
+def suspend(
+    context: typer.Context,
+    name: Name,
+    until: Annotated[
+        str, typer.Option(metavar="TIME", help="Its last day, or a time.", show_default=False)
+    ] = "",
+) -> None:
+    """Shut a person out until a time, or until you resume them.
 
-    Example: kiosk-admin suspend "Ada Byron"
+    Example: kiosk-admin suspend "Ada Byron" --until 2031-05-30
     """
-    _set_status(context, name, "suspended")
+    from kiosk_admin.operations import people
+
+    with opened(context) as site:
+        person = people.suspend(site, name, until)
+    end = person.suspended_until
+    say_changed(f"{person.name} is suspended{f' until {end:%a %F %R}' if end else ''}.")
 
 
 @app.command()
@@ -233,15 +265,11 @@ def resume(context: typer.Context, name: Name) -> None:
 
     Example: kiosk-admin resume "Ada Byron"
     """
-    _set_status(context, name, "active")
-
-
-def _set_status(context: typer.Context, name: str, status: Literal["active", "suspended"]) -> None:
     from kiosk_admin.operations.people import set_status
 
     with opened(context) as site:
-        person = set_status(site, name, status)
-    say_changed(f"{person.name} is {status}.")
+        person = set_status(site, name, "active")
+    say_changed(f"{person.name} is active.")
 
 
 @app.command()

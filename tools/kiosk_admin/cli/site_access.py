@@ -70,7 +70,7 @@ def ask(question: str) -> bool:
 
 
 def say(*lines: str) -> None:
-    print(*map(printable, lines), sep="\n", flush=True)
+    print("\n".join(map(printable, lines)), flush=True)
 
 
 def say_changed(*lines: str) -> None:

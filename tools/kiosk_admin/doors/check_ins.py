@@ -2,21 +2,25 @@
 
 import time
 from collections.abc import Collection, Iterable, Iterator
+from datetime import date
+from typing import Any
 
 import msgspec
 
-from kiosk.bundle.check_in import MAX_EVENTS, CheckIn, Confidential
+from kiosk.bundle.check_in import CheckIn, Confidential
 from kiosk.bundle.memory import subjects
 from kiosk.bundle.withdrawals import unknown_to
 from kiosk.errors import KioskError
 from kiosk.events.record import Event
 from kiosk.names import name_key
+from kiosk.times import FIRST_YEAR
 from kiosk_admin.backup.ledgers import is_genuine
 from kiosk_admin.backup.lost_builds import UNCONFIRMED, history, keep_lost, remember_revocations
 from kiosk_admin.doors.keys import Keys, assign_key, key_id_of, retire, retired_key_ids
 from kiosk_admin.doors.registry import Door
 from kiosk_admin.doors.withdrawals import redo
 from kiosk_admin.site.changes import note_change, skip_to_number
+from kiosk_admin.site.events import Reported, keep_events
 from kiosk_admin.site.removal import catch_up
 from kiosk_admin.site.secret import Secret
 from kiosk_admin.site.store import Site
@@ -97,16 +101,7 @@ def record(site: Site, door: Door, check_in: CheckIn) -> int:
             "heard_at = ?, configuration = ?, log_id = coalesce(?, log_id) WHERE id = ?",
             (installed, time.time(), _json(check_in.configuration), check_in.log_id, door.id),
         )
-        rows = _rows(door, check_in, set(site.column("SELECT person_id FROM erasures")))
-        added = site.db.executemany(
-            "INSERT OR IGNORE INTO door_events VALUES (?, ?, ?, ?, ?, ?)", rows
-        ).rowcount
-        site.db.execute(
-            "DELETE FROM door_events WHERE rowid IN (SELECT rowid FROM door_events "
-            "WHERE door_id = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
-            (door.id, MAX_EVENTS),
-        )
-    return added
+        return keep_events(site, door.id, check_in.log_id, _readable(check_in.events))
 
 
 def concerns_of(check_in: CheckIn, but_for: Collection[str] = ()) -> Iterator[str]:
@@ -120,30 +115,17 @@ def last_event_id(site: Site, door: Door) -> int:
     return site.value(query, door.id, door.log_id) or 0
 
 
-def stored_events(site: Site, door: Door, latest: int) -> list[Event]:
-    """Oldest first. Names are joined now, so an erased person has none."""
-    rows = site.db.execute(
-        "SELECT event, name FROM door_events LEFT JOIN people ON people.id = person_id "
-        "WHERE door_id = ? ORDER BY door_events.rowid DESC LIMIT ?",
-        (door.id, latest),
-    ).fetchall()
-    return [
-        msgspec.structs.replace(msgspec.json.decode(event, type=Event), person=name)
-        for event, name in reversed(rows)
-    ]
-
-
-def _rows(door: Door, check_in: CheckIn, erased: set[str]) -> Iterator[tuple[object, ...]]:
-    for fields in check_in.events:
+def _readable(events: Iterable[dict[str, Any]]) -> Iterator[Reported]:
+    for fields in events:
         try:
             event = msgspec.convert(fields, Event)
         except msgspec.ValidationError as error:
             raise KioskError(f"cannot read its events ({error}): upgrade kiosk-admin") from error
         if not 0 < (event.id or 0) < HIGHEST_NUMBER:
             raise KioskError("it sent an event with an impossible number")
-        kept = {k: v for k, v in fields.items() if k != "person_id" or v not in erased}
-        when = event.time.timestamp()
-        yield door.id, check_in.log_id, event.id, when, kept.get("person_id"), _json(kept)
+        if not FIRST_YEAR <= event.time.year < date.max.year:
+            raise KioskError("it sent an event with an impossible time")
+        yield event, fields
 
 
 def _json(value: object) -> str:

@@ -1,13 +1,15 @@
 """What the site has taken away, as doors are told it, and as they hand it back after a restore."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
 import msgspec
 
+from kiosk.access.rules import latest_end
 from kiosk.bundle.format import NOTICES_PART, WITHDRAWALS_PART
 from kiosk.bundle.ledger import Ledger
 from kiosk.bundle.memory import Notice, Withdrawal, WithdrawalKind
-from kiosk.bundle.withdrawals import Offer
+from kiosk.bundle.withdrawals import Offer, suspension_end
 from kiosk_admin.backup.lost_builds import (
     add_to_history,
     former_ids,
@@ -17,7 +19,13 @@ from kiosk_admin.backup.lost_builds import (
 )
 from kiosk_admin.doors.keys import Keys, retired_key_ids
 from kiosk_admin.site.barred import is_barred, is_barred_card, is_barred_pin
-from kiosk_admin.site.people import PersonRecord, list_people, update_person
+from kiosk_admin.site.people import (
+    STATUS,
+    PersonRecord,
+    list_people,
+    suspend_at_least,
+    update_person,
+)
 from kiosk_admin.site.removal import revoke_person
 from kiosk_admin.site.store import Site
 from kiosk_admin.site.taken_back import remember_card, remember_pin
@@ -50,8 +58,9 @@ def first_parts(site: Site) -> dict[str, bytes]:
 
 
 def _withdrawn(site: Site) -> Iterator[tuple[WithdrawalKind, str, str]]:
-    for person_id in site.column("SELECT id FROM people WHERE status = 'suspended'"):
-        yield "suspended", person_id, ""
+    suspended = f"SELECT id, suspended_until FROM people WHERE {STATUS} = 'suspended'"
+    for person_id, until in site.db.execute(suspended):
+        yield "suspended", person_id, until or ""
     for person_id, credential in site.db.execute(
         "SELECT person_id, credential FROM former_credentials "
         "EXCEPT SELECT person_id, card FROM cards EXCEPT SELECT id, pin_hash FROM people"
@@ -71,6 +80,10 @@ def redo(site: Site, withdrawals: Collection[Withdrawal], ledgers: Iterable[Ledg
     people = list_people(site)
     present_id = {former: key for key, former in former_ids(site).items()}
     taken = {(w.kind, present_id.get(w.person_id, w.person_id), w.value) for w in withdrawals}
+    ends = defaultdict(list)
+    for each in withdrawals:
+        if each.kind == "suspended":
+            ends[present_id.get(each.person_id, each.person_id)].append(suspension_end(each))
     # Whoever matches already was added, or given the card, in full knowledge of the revocation.
     exempt = {
         (kind, person.id, value) for person in people for kind, value in _barred(site, person)
@@ -89,8 +102,7 @@ def redo(site: Site, withdrawals: Collection[Withdrawal], ledgers: Iterable[Ledg
             revoke_person(site, person)
             lines.append(f"{person.name} was revoked since the backup, and is revoked again.")
             continue
-        if person.status == "active" and ("suspended", person.id, "") in taken:
-            update_person(site, person.id, status="suspended")
+        if person.id in ends and suspend_at_least(site, person, latest_end(ends[person.id])):
             lines.append(f"{person.name} was suspended since the backup, and is suspended again.")
         for kind, value in _credentials(person):
             if (kind, person.id, value) in taken or (kind, person.id, value) in hits:

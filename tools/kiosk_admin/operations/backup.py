@@ -15,7 +15,7 @@ from kiosk_admin.site import audit
 from kiosk_admin.site.changes import last_changes, note_change
 from kiosk_admin.site.migrations import migrate
 from kiosk_admin.site.output import writing_whole
-from kiosk_admin.site.people import update_person
+from kiosk_admin.site.people import list_people, people_with_ids, suspend_at_least
 from kiosk_admin.site.removal import catch_up, withdraw_consent
 from kiosk_admin.site.store import STORE_NAME, Site, open_site, prepare_site
 
@@ -98,10 +98,9 @@ def _keep_what_was_taken_away(present: Site, restored: Site) -> None:
             restored.db.executemany(f"INSERT OR IGNORE INTO {table} VALUES (?)", rows)
         erased = present.column("SELECT person_id FROM erasures")
         catch_up(restored, _ids(present, "status = 'revoked'"), erased)
-        for person_id in _ids(present, "status = 'suspended'") & _ids(
-            restored, "status = 'active'"
-        ):
-            update_person(restored, person_id, status="suspended")
+        ends = {p.id: p.suspended_until for p in list_people(present) if p.status == "suspended"}
+        for person in people_with_ids(restored, list(ends)):
+            suspend_at_least(restored, person, ends[person.id])
         for person_id in _ids(present, "consent IS NULL") & _ids(restored, "consent IS NOT NULL"):
             withdraw_consent(restored, person_id)
 

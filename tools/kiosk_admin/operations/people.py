@@ -1,17 +1,21 @@
-"""List people, add them, and change their details and status."""
+"""Show people, add them, and change their details and status."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import date
+from datetime import datetime
 from typing import Literal
 
 from kiosk.access.policy import refusal_by_dates
+from kiosk.errors import KioskError
+from kiosk.names import name_key
+from kiosk.times import end_of, parse_day_or_moment
 from kiosk_admin.site import people
 from kiosk_admin.site.access.rights import doors_of
 from kiosk_admin.site.access.rules import as_door_sees
-from kiosk_admin.site.details import Details, apply_details, parse_details
+from kiosk_admin.site.access.visitors import describe_visit, read_visits
+from kiosk_admin.site.details import TIME_ON, Details, apply_details, limit_details, parse_details
 from kiosk_admin.site.hands import HandRecord, hands_of
-from kiosk_admin.site.named import GROUPS
+from kiosk_admin.site.named import is_none
 from kiosk_admin.site.newcomers import NameCheck
 from kiosk_admin.site.people import PersonRecord
 from kiosk_admin.site.removal import revoke_person
@@ -37,27 +41,20 @@ class Changed:
     may_use: list[str]
 
 
-def list_people(site: Site, group: str | None = None) -> list[Listed]:
-    with site.transaction(write=False):
-        group = None if group is None else GROUPS.spelling(site, group)
-        today = site.today()
-        return [
-            Listed(person, _standing(person, today))
-            for person in people.list_people(site)
-            if group is None or group in person.groups
-        ]
-
-
 def profile(site: Site, name: str) -> Profile:
     with site.transaction(write=False):
         person = people.get_person(site, name)
-        standing = _standing(person, site.today())
-        return Profile(person, standing, hands_of(site, person.id), doors_of(site, person.groups))
+        standing = standing_of(person, site.now())
+        return Profile(person, standing, hands_of(site, person.id), _may_use(site, person))
 
 
 def read_details(site: Site, typed: Mapping[str, str | None], no_fist: bool | None) -> Details:
     """Details as someone typed them into a command or a form. None leaves one as it is."""
-    details = parse_details(typed, site.setting("pin_salt"), site.today())
+    details = parse_details(typed, site.setting("pin_salt"))
+    for key in TIME_ON:
+        if name_key(text := typed.get(key) or ""):
+            limit = None if is_none(text) else parse_day_or_moment(text.strip(), site.now())
+            details |= limit_details(key, limit)
     if no_fist is not None:
         details["no_fist"] = no_fist
     return details
@@ -76,7 +73,7 @@ def change(site: Site, name: str, details: Details) -> Changed:
         person_id = people.get_unrevoked(site, name).id
         changes = apply_details(site, person_id, details)
         person = people.person_by_id(site, person_id)
-        return Changed(person, changes, doors_of(site, person.groups))
+        return Changed(person, changes, _may_use(site, person))
 
 
 def rename(site: Site, name: str, new_name: str, *, different_person: bool = False) -> PersonRecord:
@@ -97,6 +94,20 @@ def set_status(site: Site, name: str, status: Literal["active", "suspended"]) ->
     return person
 
 
+def suspend(site: Site, name: str, until: str = "") -> PersonRecord:
+    """Suspend someone, and return them as they are now.
+
+    The doors end it by themselves at `until`. A day alone is the last one, whole.
+    """
+    with site.transaction():
+        person, now = people.get_unrevoked(site, name), site.now()
+        end = end_of(parse_day_or_moment(until, now), site.timezone) if until.strip() else None
+        if end and end.timestamp() <= now.timestamp():
+            raise KioskError(f"{end:%F %R} is in the past", "give the day as well as the time")
+        people.update_person(site, person.id, status="suspended", suspended_until=end)
+        return people.person_by_id(site, person.id)
+
+
 def revoke(site: Site, name: str) -> PersonRecord:
     """Shut someone out for good, and return them as they were."""
     with site.transaction():
@@ -105,8 +116,16 @@ def revoke(site: Site, name: str) -> PersonRecord:
     return person
 
 
-def _standing(person: PersonRecord, today: date) -> str:
-    refusal = refusal_by_dates(as_door_sees(person), today, by_hand=True)
+def standing_of(person: PersonRecord, now: datetime) -> str:
+    """The status, or for an active person a reason such as "expired"."""
+    if person.suspended_until:
+        return f"suspended until {person.suspended_until:%F %R}"
+    refusal = refusal_by_dates(as_door_sees(person), now, by_hand=True)
     if refusal and person.status == "active":
         return refusal.reason.replace("_", " ")
     return person.status
+
+
+def _may_use(site: Site, person: PersonRecord) -> list[str]:
+    visit = read_visits(site, person.id).get(person.id)
+    return doors_of(site, person.groups) + (describe_visit(visit) if visit else [])

@@ -9,6 +9,7 @@ from kiosk.times import parse_moment
 from kiosk_admin.site.store import Site
 
 PAGE_SIZE = 50
+BATCH = 5000  # rows read at a time for an export
 
 
 @dataclass(frozen=True)

@@ -52,6 +52,10 @@ def _from_to(value: str) -> str:
     return f"{old} || ' to ' || {new}"
 
 
+def _minute(iso_time: str) -> str:
+    return f"replace(substr({iso_time}, 1, 16), 'T', ' ')"
+
+
 def _setting(name: str, action: str) -> Watch:
     return Watch("INSERT ON settings", action, "NEW.value", when=f"NEW.name = '{name}'")
 
@@ -65,10 +69,12 @@ def _people() -> Iterator[Watch]:
     yield changed("name", "renamed", _from_to("ROW.name"))
     yield changed("status", "revoked", when="NEW.status = 'revoked'")
     yield changed("status", "resumed", when="NEW.status = 'active'")
-    yield changed("status", "suspended", when="NEW.status = 'suspended'")
+    end = "coalesce('until ' || " + _minute("NEW.suspended_until") + ", '')"
+    yield changed("status, suspended_until", "suspended", end, "NEW.status = 'suspended'")
     yield changed("staff_number", "changed staff number", _from_to("ROW.staff_number"))
-    yield changed("valid_from", "changed valid from", _from_to("ROW.valid_from"))
-    yield changed("valid_until", "changed valid until", _from_to("ROW.valid_until"))
+    for day, moment in (("valid_from", "starts_at"), ("valid_until", "ends_at")):
+        limit = f"coalesce({_minute(f'ROW.{moment}')}, ROW.{day})"
+        yield changed(f"{day}, {moment}", f"changed {day.replace('_', ' ')}", _from_to(limit))
     yield changed("unlock_seconds", "changed unlock seconds", _from_to("ROW.unlock_seconds"))
     yield changed("no_fist", "changed fist", "iif(NEW.no_fist, 'not asked for', 'asked for')")
     yield changed("pin_hash", "set PIN", when="NEW.pin_hash IS NOT NULL")
@@ -82,6 +88,12 @@ def _people() -> Iterator[Watch]:
     yield from _rows("cards", "added card", "removed card", card, owner)
     yield from _rows("group_members", "joined group", "left group", group, owner)
     yield from _rows("hands", "added hand", "removed hand", "ROW.id || ', ' || ROW.label", owner)
+    visit = (
+        "iif(ROW.every_door, 'every door ', '') || coalesce('during ' || ROW.hours, 'at any time')"
+    )
+    yield from _rows("visitors", "added visit", "removed visit", visit, owner)
+    door = _name("doors", "ROW.door_id")
+    yield from _rows("visitor_doors", "added door to visit", "removed door from visit", door, owner)
     owner = "(SELECT person_id FROM hands WHERE id = ROW.hand_id)"
     yield from _rows(
         "pictures", "added picture", "removed picture", "'hand ' || ROW.hand_id", owner

@@ -1,13 +1,12 @@
 """A person's changeable details. Commands and staff lists read and apply them the same way."""
 
 from collections.abc import Callable, Mapping
-from datetime import date
+from datetime import date, datetime, time, timedelta
 from typing import Any, TypedDict, cast
 
 from kiosk.access.pins import hash_pin
 from kiosk.errors import KioskError
 from kiosk.names import name_key
-from kiosk.times import parse_date
 from kiosk_admin.site import fields
 from kiosk_admin.site.barred import is_barred_card, is_barred_pin
 from kiosk_admin.site.named import NONE, is_none, split_names
@@ -26,21 +25,23 @@ class Details(TypedDict, total=False):
     pin_hash: bytes | None
     unlock_seconds: float | None
     no_fist: bool
+    starts_at: datetime | None
+    ends_at: datetime | None
 
 
 LISTS = ("groups", "cards")
+TIME_ON = {"valid_from": "starts_at", "valid_until": "ends_at"}
 
 
-def parse_details(texts: Mapping[str, str | None], pin_salt: bytes, today: date) -> Details:
-    """Read details as typed, keyed as in `Details` but for "pin". The word "none" clears one.
+def parse_details(texts: Mapping[str, str | None], pin_salt: bytes) -> Details:
+    """Read details as typed, keyed as in `Details` but for "pin". Dates go to `limit_details`.
 
-    Empty text never grants more: it empties a list, and leaves anything else as it is.
+    The word "none" clears one. Empty text never grants more: it empties a list, and leaves anything
+    else as it is.
     """
     parsers: dict[str, Callable[[str], Any]] = {
         "staff_number": fields.parse_staff_number,
         "groups": lambda text: tuple(split_names(text)),
-        "valid_from": lambda text: parse_date(text, today),
-        "valid_until": lambda text: parse_date(text, today),
         "cards": lambda text: tuple(map(fields.parse_card, fields.split_cards(text))),
         "pin": lambda text: hash_pin(fields.parse_pin(text), pin_salt),
         "unlock_seconds": fields.parse_unlock_seconds,
@@ -53,6 +54,21 @@ def parse_details(texts: Mapping[str, str | None], pin_salt: bytes, today: date)
         elif text is not None and (name_key(text) or field in LISTS):
             details[key] = parse(text.strip())
     return cast(Details, details)
+
+
+def limit_details(key: str, limit: date | None) -> Details:
+    """`key` is "valid_from" or "valid_until", and `limit` a whole day or a `datetime`."""
+    moment = limit if isinstance(limit, datetime) else None
+    if moment:
+        limit = moment.date()
+        if moment.time() == time():  # midnight begins one whole day, and ends the one before
+            limit, moment = limit - timedelta(days=key == "valid_until"), None
+    return cast(Details, {key: limit, TIME_ON[key]: moment and _with_fixed_offset(moment)})
+
+
+def _with_fixed_offset(moment: datetime) -> datetime:
+    """As it is stored. Otherwise a time in the hour that repeats would equal nothing."""
+    return datetime.fromisoformat(moment.isoformat())
 
 
 def apply_details(
@@ -68,21 +84,30 @@ def apply_details(
         }
         if not changed:
             return []
+        for day, moment in TIME_ON.items():
+            if day in changed and moment not in details:  # a time belongs to the day it came with
+                changed[moment] = None
+        if columns := {key: value for key, value in changed.items() if key not in _SETTERS}:
+            update_person(site, person_id, **columns)
         for key, value in changed.items():
             if key in _SETTERS:
                 _SETTERS[key](site, person_id, value)
-            else:
-                update_person(site, person_id, **{key: value})
         after = person_by_id(site, person_id)
-        if after.valid_from and after.valid_until and after.valid_from > after.valid_until:
-            raise KioskError(
-                f"valid from {after.valid_from} is later than valid until {after.valid_until}"
-            )
-    return [" ".join(describe(after, key)) for key in changed]
+        if (after.valid_from and after.valid_until and after.valid_from > after.valid_until) or (
+            after.starts_at and after.ends_at and after.starts_at >= after.ends_at
+        ):
+            first, last = (" ".join(describe(after, key)) for key in TIME_ON)
+            raise KioskError(f"{first} is later than {last}")
+    return list(dict.fromkeys(" ".join(describe(after, key)) for key in changed))
 
 
 def describe(person: PersonRecord, key: str) -> tuple[str, str]:
     """The label and the value of one detail, for people to read."""
+    for day, moment in TIME_ON.items():
+        if key in (day, moment):
+            exact = getattr(person, moment)
+            shown = f"{exact:%F %R}" if exact else str(getattr(person, day) or NONE)
+            return day.replace("_", " "), shown
     value = getattr(person, key)
     if key == "pin_hash":
         return "PIN", "set" if value else NONE

@@ -48,6 +48,13 @@ def spellings_of(name: str) -> list[str]:
     return list(dict.fromkeys(spellings))
 
 
+def search_text(key: str) -> str:
+    """A name's key without accents and punctuation. A second line has its umlauts spelt out."""
+    if not key.isascii():
+        key = f"{_unaccented(key)}\n{_unaccented(key.translate(_SPELT_OUT))}"
+    return key.replace("'", "").replace(",", " ").replace("-", " ").replace(".", " ")
+
+
 def _words(key: str) -> list[str]:
     """First names first. Numbers stay apart and in order, since 1-11 is not 11-1."""
     surname, _, first_names = re.sub(r"['`\u2018\u02bc]", "", key).partition(",")

@@ -4,11 +4,12 @@ import secrets
 import time
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import date
+from datetime import date, datetime
 from typing import Any, Literal
 
 import msgspec
 
+from kiosk.access.rules import latest_end
 from kiosk.errors import KioskError
 from kiosk.names import name_key
 from kiosk_admin.site.named import DEFAULT_GROUP_ID, GROUPS, clean_name, not_found
@@ -32,6 +33,9 @@ class PersonRecord(msgspec.Struct, frozen=True):
     pin_hash: bytes | None
     unlock_seconds: float | None
     no_fist: bool
+    starts_at: datetime | None  # the time on the first day, if it has one
+    ends_at: datetime | None  # the time on the last day
+    suspended_until: datetime | None
     added_at: float
     groups: tuple[str, ...]
     cards: tuple[int, ...]
@@ -43,7 +47,13 @@ class PersonRecord(msgspec.Struct, frozen=True):
         return self.no_fist and not self.cards and not self.pin_hash
 
 
-_COLUMNS = PersonRecord.__struct_fields__[:-3]
+# A suspension with an end stays in its row afterwards, so that nothing need run when it ends.
+_IS_OVER = "status = 'suspended' AND unixepoch(suspended_until) <= unixepoch()"
+STATUS = f"iif({_IS_OVER}, 'active', status)"
+_COLUMNS = {name: name for name in PersonRecord.__struct_fields__[:-3]} | {
+    "status": STATUS,
+    "suspended_until": f"iif({_IS_OVER}, NULL, suspended_until)",
+}
 _LISTS = {
     "groups": "SELECT person_id, name FROM group_members JOIN groups ON id = group_id",
     "cards": "SELECT person_id, card FROM cards",
@@ -58,6 +68,13 @@ def list_people(site: Site) -> list[PersonRecord]:
 
 def person_by_id(site: Site, person_id: str) -> PersonRecord:
     return _select(site, "id = ?", person_id)[0]
+
+
+def people_with_ids(site: Site, ids: list[str]) -> list[PersonRecord]:
+    """By name."""
+    return _select(
+        site, "id IN (SELECT value FROM json_each(?))", msgspec.json.encode(ids).decode()
+    )
 
 
 def people_named(site: Site, name_or_id: str) -> list[PersonRecord]:
@@ -148,7 +165,21 @@ def record_consent(site: Site, person_id: str, text: str, until: date | None = N
     update_person(site, person_id, consent=text, consent_at=time.time(), consent_until=until)
 
 
+def suspend_at_least(site: Site, person: PersonRecord, until: datetime | None) -> bool:
+    """Suspend someone, unless they are shut out for as long already. Return whether it did."""
+    if person.status == "suspended":
+        until = latest_end([until, person.suspended_until])
+        if until == person.suspended_until:
+            return False
+    if person.status == "revoked" or (until and until <= site.now()):
+        return False
+    update_person(site, person.id, status="suspended", suspended_until=until)
+    return True
+
+
 def update_person(site: Site, person_id: str, **columns: Any) -> None:
+    if "status" in columns:  # a new status never inherits the end of an earlier suspension
+        columns.setdefault("suspended_until", None)
     assignments = ", ".join(f"{column} = ?" for column in columns)
     values = [value.isoformat() if isinstance(value, date) else value for value in columns.values()]
     site.db.execute(f"UPDATE people SET {assignments} WHERE id = ?", (*values, person_id))
@@ -168,7 +199,9 @@ def _select(site: Site, condition: str, *parameters: Any) -> list[PersonRecord]:
     chosen = f"FROM people WHERE {condition}"
     order = "ORDER BY name_key, status = 'revoked', added_at DESC"
     with site.transaction(write=False):
-        rows = site.db.execute(f"SELECT {', '.join(_COLUMNS)} {chosen} {order}", parameters)
+        rows = site.db.execute(
+            f"SELECT {', '.join(_COLUMNS.values())} {chosen} {order}", parameters
+        )
         people = [dict(zip(_COLUMNS, row, strict=True)) for row in rows]
         for field, query in _LISTS.items():
             lists = defaultdict(list)

@@ -15,6 +15,7 @@ def revoke_person(site: Site, person: PersonRecord) -> None:
     with site.transaction():
         update_person(site, person.id, status="revoked", pin_hash=None)
         site.db.execute("DELETE FROM group_members WHERE person_id = ?", (person.id,))
+        site.db.execute("DELETE FROM visitors WHERE person_id = ?", (person.id,))
         bar(site, person)
 
 

@@ -5,6 +5,7 @@ import copy
 from kiosk.access.pins import fewest_digits
 from kiosk.names import name_key
 from kiosk_admin.site import people
+from kiosk_admin.site.access.visitors import read_visits
 from kiosk_admin.site.details import Details, apply_details
 from kiosk_admin.site.named import DEFAULT_GROUP_ID, GROUPS, NONE
 from kiosk_admin.site.people import PersonRecord
@@ -41,7 +42,13 @@ def apply_entries(
         with faults.on_line(entry.line):
             work.add(entry)
     faults.raise_any()
-    unlisted = [person for person in matches.unlisted if person.status == "active"]
+    visitors = read_visits(site)  # who are on no staff list, unless they have joined a group
+    unlisted = [
+        person
+        for person in matches.unlisted
+        if (person.status == "active" or person.suspended_until)
+        and (person.groups or person.id not in visitors)
+    ]
     if suspend_missing:
         work.suspend(unlisted)
     elif any("groups" in entry.details for entry in entries):
@@ -86,8 +93,7 @@ class _Import:
         if name_key(entry.name) != name_key(person.name):
             people.rename_person(self.site, person.id, entry.name)
             changes.insert(0, f"name {entry.name}")
-        if entry.suspended and person.status == "active":
-            people.update_person(self.site, person.id, status="suspended")
+        if entry.suspended and people.suspend_at_least(self.site, person, None):
             changes.append("suspended")
         elif person.status == "suspended" and not entry.suspended:
             if self.resume_listed:

@@ -78,7 +78,7 @@ class _RowReader:
         }
         if self.at["cards"]:
             texts["cards"] = self._cards(cells)
-        details = parse_details(texts, self.pin_salt, self.today)
+        details = parse_details(texts, self.pin_salt)
         # Where several columns limit the days, the tightest holds.
         if limits := self._limits("valid from", cells):
             details["valid_from"] = max(filter(None, limits), default=None)

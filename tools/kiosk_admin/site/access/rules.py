@@ -4,6 +4,7 @@ from collections import defaultdict
 from datetime import date
 
 from kiosk.access.rules import Door, Grant, Person, Rules, Schedule, Window
+from kiosk_admin.site.access.visitors import read_visits
 from kiosk_admin.site.named import DOORS, GROUPS, SCHEDULES
 from kiosk_admin.site.people import PersonRecord, list_people
 from kiosk_admin.site.self_enrolment.invitations import with_invitations
@@ -13,10 +14,10 @@ from kiosk_admin.site.store import Site
 def site_rules(site: Site) -> Rules:
     with site.transaction(write=False):
         people = list_people(site)
-        schedules = read_schedules(site)
+        schedules, visits = read_schedules(site), read_visits(site)
         rules = Rules(
             timezone=site.setting("timezone"),
-            people={person.id: as_door_sees(person) for person in people},
+            people={each.id: as_door_sees(each, visits.get(each.id)) for each in people},
             groups=_read_grants(site, schedules),
             doors=read_doors(site, schedules),
             holidays=frozenset(map(date.fromisoformat, site.column("SELECT day FROM holidays"))),
@@ -50,7 +51,7 @@ def read_door_groups(site: Site) -> dict[int, list[str]]:
     return members
 
 
-def as_door_sees(person: PersonRecord) -> Person:
+def as_door_sees(person: PersonRecord, visit: Grant | None = None) -> Person:
     if person.status == "revoked":
         return Person(person.name, cards=person.cards)  # so that the log can say who tried
     return Person(
@@ -64,6 +65,10 @@ def as_door_sees(person: PersonRecord) -> Person:
         pin_hash=person.pin_hash,
         unlock_seconds=person.unlock_seconds,
         no_fist=person.no_fist,
+        starts_at=person.starts_at,
+        ends_at=person.ends_at,
+        suspended_until=person.suspended_until,
+        visit=visit,
     )
 
 

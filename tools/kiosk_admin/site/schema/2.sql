@@ -2,6 +2,13 @@
 
 ALTER TABLE people ADD COLUMN no_fist INTEGER NOT NULL DEFAULT 0;
 
+-- Limits with a time of day, as ISO times with an offset. `starts_at` lies on the day `valid_from`,
+-- and `ends_at` on the day `valid_until`.
+
+ALTER TABLE people ADD COLUMN starts_at TEXT;
+ALTER TABLE people ADD COLUMN ends_at TEXT;
+ALTER TABLE people ADD COLUMN suspended_until TEXT;
+
 -- Staff lists
 
 -- What the administrator has said that a column means, and what a value in a status column means.
@@ -31,7 +38,6 @@ CREATE TABLE remembered_revocations (person_id TEXT PRIMARY KEY) WITHOUT ROWID;
 
 -- An erased person's id leaves the events
 
-CREATE INDEX door_events_by_person ON door_events (person_id) WHERE person_id IS NOT NULL;
 UPDATE door_events SET person_id = NULL, event = json_remove(event, '$.person_id')
 WHERE person_id IN (SELECT person_id FROM erasures);
 
@@ -135,6 +141,8 @@ END;
 CREATE TRIGGER person_changed AFTER UPDATE ON people
 BEGIN
     INSERT INTO change VALUES (CASE
+        WHEN NEW.status = 'suspended' AND NEW.suspended_until IS NOT OLD.suspended_until
+            THEN 'suspension'
         WHEN NEW.status = OLD.status THEN iif(NEW.pin_hash IS OLD.pin_hash, 'people', 'credentials')
         WHEN NEW.status = 'revoked' THEN 'revocation'
         WHEN NEW.status = 'suspended' THEN 'suspension'
@@ -176,6 +184,36 @@ BEGIN INSERT INTO change VALUES ('rules'); END;
 CREATE TRIGGER timezone_set AFTER INSERT ON settings
 WHEN NEW.name = 'timezone'
 BEGIN INSERT INTO change VALUES ('rules'); END;
+
+-- Searching the events. `kept_at` is when one arrived, or for older ones the time of this upgrade.
+
+ALTER TABLE door_events ADD COLUMN kind TEXT;
+ALTER TABLE door_events ADD COLUMN reason TEXT;
+ALTER TABLE door_events ADD COLUMN score REAL;
+ALTER TABLE door_events ADD COLUMN kept_at INTEGER;
+UPDATE door_events SET kind = event ->> 'kind', reason = coalesce(event ->> 'reason', ''),
+    score = event ->> 'score', kept_at = unixepoch();
+CREATE INDEX door_events_by_kind ON door_events (kind, time);
+CREATE INDEX door_events_by_door ON door_events (door_id, kind, time);
+CREATE INDEX door_events_by_person ON door_events (person_id, kind, time, score)
+WHERE person_id IS NOT NULL;
+
+-- Visitors. `hours` is written as a schedule is, or null for any time between their dates.
+
+CREATE TABLE visitors (
+    person_id TEXT PRIMARY KEY REFERENCES people ON DELETE CASCADE,
+    every_door INTEGER NOT NULL,
+    hours TEXT
+) WITHOUT ROWID;
+
+CREATE TABLE visitor_doors (
+    person_id TEXT NOT NULL REFERENCES visitors ON DELETE CASCADE,
+    door_id INTEGER NOT NULL REFERENCES doors ON DELETE CASCADE,
+    PRIMARY KEY (person_id, door_id)
+) WITHOUT ROWID;
+
+CREATE TRIGGER visit_added AFTER INSERT ON visitors
+BEGIN INSERT INTO change VALUES ('people'); END;
 
 -- The audit log, which site/audit.py writes. An erased person's id is ''.
 

@@ -225,6 +225,7 @@ def test_people_are_found_by_part_of_a_name_a_number_or_a_card(site, take):
     for text in ("zoe", "oneil", "neil roy", "a9"):
         assert names(site, text) == ["Zoë O'Neil-Roy"], text
     assert (names(site, "%"), names(site, "41"), names(site, "_")) == (["100% Ann"], [], [])
+    assert names(site, "12:3456", by_card=False) == []
     page = search_people(site, offset=1, limit=1)
     assert (page.people[0].person.name, page.total) == ("Ben Müller", 3)
 

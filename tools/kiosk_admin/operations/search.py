@@ -1,7 +1,6 @@
 """Find people by part of a name, a staff number or a card, and by what they lack."""
 
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -58,8 +57,13 @@ def search_people(
     group: str | None = None,
     offset: int = 0,
     limit: int | None = PAGE_SIZE,
+    *,
+    by_card: bool = True,
 ) -> Found:
-    """Every one of the filters in `only` must hold."""
+    """Every one of the filters in `only` must hold.
+
+    Turn `by_card` off for someone who may not learn cards' numbers, which are enough to copy them.
+    """
     if unknown := set(only) - set(FILTERS):
         raise KioskError(
             f"there is no filter {min(unknown)!r}", f"choose from {', '.join(FILTERS)}"
@@ -83,19 +87,26 @@ def search_people(
             "ORDER BY name_key, status = 'revoked', added_at DESC",
             values,
         ).fetchall()
-        ids = _matching(site, encodable(text), rows) if name_key(text) else [row[0] for row in rows]
+        ids = [row[0] for row in rows]
+        if name_key(text):
+            ids = _matching(encodable(text), rows, _card_holders(site, text) if by_card else [])
         people = people_with_ids(site, ids[offset:][:limit])
     return Found([Listed(person, standing_of(person, now)) for person in people], len(ids))
 
 
-def _matching(site: Site, text: str, rows: list[tuple[str, str, str | None]]) -> list[str]:
+def _card_holders(site: Site, text: str) -> list[str]:
+    """A short number may be a card's without its facility code."""
+    try:
+        card = parse_card(text)
+    except KioskError:
+        return []
+    return site.column("SELECT person_id FROM cards WHERE card = ?1 OR card & 65535 = ?1", card)
+
+
+def _matching(text: str, rows: list[tuple[str, str, str | None]], holders: list[str]) -> list[str]:
     """Each word may be any part of the name. A number or a card must be whole."""
     words = search_text(name_key(text)).partition("\n")[0].split() or [name_key(text)]
-    number, exact = staff_key(text), {text.strip()}
-    with suppress(KioskError):
-        # A short number may be a card's without its facility code.
-        query = "SELECT person_id FROM cards WHERE card = ?1 OR card & 65535 = ?1"
-        exact.update(site.column(query, parse_card(text)))
+    number, exact = staff_key(text), {text.strip(), *holders}
     return [
         key
         for key, name, staff in rows

@@ -8,7 +8,7 @@ import hmac
 import shutil
 from collections.abc import Collection
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 from cryptography.exceptions import InvalidTag
@@ -17,6 +17,7 @@ from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X
 
 from kiosk.errors import KioskError
 from kiosk.files import exists, is_folder, make_private_folder, sync_folder, write_private
+from kiosk.ipc.messages import Agreement
 
 ENROLMENTS_FOLDER = "enrolments"
 SUFFIX = ".sealed"
@@ -25,18 +26,6 @@ MAX_ENROLMENTS = 200
 MAX_STORED_BYTES = 40 << 20  # so that a check-in can carry them all
 MAX_CROPS = 10
 SUITE = hpke.Suite(hpke.KEM.X25519, hpke.KDF.HKDF_SHA256, hpke.AEAD.CHACHA20_POLY1305)
-
-type Proof = Literal["card", "pin", "code"]
-
-
-class Agreement(msgspec.Struct, frozen=True, kw_only=True):
-    """Who agreed to be enrolled, how and when."""
-
-    invitation_id: str
-    proof: Proof
-    text_shown: str | None  # None at a door with no screen
-    time: float
-    clock_trusted: bool
 
 
 class Enrolment(msgspec.Struct, frozen=True):

@@ -5,7 +5,7 @@ Withdrawals come first in the file, and take effect even if the rest is then ref
 
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import IO
@@ -13,6 +13,7 @@ from typing import IO
 import msgspec
 
 from kiosk.access.rules import Rules
+from kiosk.bundle.enrolments import ENROLMENTS_FOLDER, keep_only_enrolments
 from kiosk.bundle.format import (
     FIRST_PARTS,
     LEDGER_PART,
@@ -78,7 +79,7 @@ class Contents(msgspec.Struct, frozen=True):
 
 def install(state_dir: Path, file: IO[bytes]) -> Installed:
     """Take a bundle that is whole, from this door's site, newer than its own, and that loads."""
-    with changing(state_dir):
+    with changing(state_dir), _deleting_collected_enrolments(state_dir):
         pairing = require_pairing(state_dir)
         manifest = read_manifest(file, pairing)
         parts = read_parts(file, manifest, pairing)
@@ -99,6 +100,16 @@ def install(state_dir: Path, file: IO[bytes]) -> Installed:
                     "took effect all the same"
                 ) from refusal
             raise
+
+
+@contextmanager
+def _deleting_collected_enrolments(state_dir: Path) -> Iterator[None]:
+    """An invitation leaves the rules once its enrolment is collected or its person is erased."""
+    try:
+        yield
+    finally:
+        if exists(state_dir / ENROLMENTS_FOLDER) and (held := _held(state_dir)):
+            keep_only_enrolments(state_dir, {each.id for each in held.rules.invitations.values()})
 
 
 def _withdraw(state_dir: Path, notices: frozenset[Notice], offer: Offer) -> bool:

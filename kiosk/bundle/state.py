@@ -9,6 +9,7 @@ from pathlib import Path
 import filelock
 import msgspec
 
+from kiosk.bundle.enrolments import keep_only_enrolments
 from kiosk.bundle.installed import (
     BUNDLES_FOLDER,
     RECEIPT_FILE,
@@ -61,6 +62,7 @@ def pair(state_dir: Path, pairing: Pairing, reset: bool = False) -> bool:
         pairing = msgspec.structs.replace(pairing, had_bundle=had_bundle)
         if reset:
             _keep_only(None, state_dir)
+            keep_only_enrolments(state_dir, ())
             for name in (MEMORY_FILE, WITHDRAWALS_FILE):
                 (state_dir / name).unlink(missing_ok=True)
         elif before == pairing:

@@ -24,6 +24,11 @@ Signal = Literal[
     "wait",  # the growing delay; cards still work
     "lockdown",
     "out_of_order",
+    "enrol_offer",  # someone who is invited to enrol has shown their card, PIN or code
+    "enrol_again",  # they are to show their hand once more
+    "enrol_confirm",  # they are to show the card, PIN or code again
+    "enrolled",
+    "enrol_failed",
 ]
 Label = Annotated[str, msgspec.Meta(max_length=200)]
 
@@ -33,9 +38,11 @@ class Display(Message, frozen=True, kw_only=True):
 
     signal: Signal
     hint: Hint = "show_hand"
-    person: str | None = None  # with "granted"
+    person: str | None = None  # with "granted", "enrol_offer" and "enrol_confirm"
     reason: str = ""  # with "refused"
     wait_seconds: int = 0  # with "wait"; counts down
+    consent_text: str = ""  # with "enrol_offer" and "enrol_confirm"
+    by_code: bool = False  # with those two: the person has a one-time code, not a card or PIN
 
 
 class Fault(msgspec.Struct, frozen=True):

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from kiosk.access import admission, lock
 from kiosk.access.admission import Claim
 from kiosk.config import DoorConfig
@@ -57,6 +59,18 @@ class AccessController:
 
     def present(self, claim: Claim) -> bool:
         """Returns whether the rules let this person in, now or with a second factor."""
+        outcomes = self._enact(self._judge(claim))
+        return not isinstance(outcomes[-1], admission.Refused)
+
+    def would_admit(self, claim: Claim) -> bool:
+        return isinstance(self._judge(claim)[1][-1], admission.Granted | admission.Forwarded)
+
+    def forget_first_factor(self, person_id: str) -> None:
+        """This person has come to enrol, so no second factor will follow."""
+        if self.first_factor and self.first_factor.person_id == person_id:
+            self._enact((replace(self._state, first_factor=None), []))
+
+    def _judge(self, claim: Claim) -> admission.Step:
         roster = self._bundle.roster
         conditions = admission.Conditions(
             door=self._door,
@@ -66,8 +80,7 @@ class AccessController:
             lockdown=self._latch.state.lockdown,
             blocked=self._modes.overrides.blocked,
         )
-        outcomes = self._enact(admission.present(self._state, claim, conditions, time.monotonic()))
-        return not isinstance(outcomes[-1], admission.Refused)
+        return admission.present(self._state, claim, conditions, time.monotonic())
 
     def hear_panel(self, request_id: int, granted: bool) -> bool:
         """Returns whether this answer was awaited."""

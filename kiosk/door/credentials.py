@@ -9,12 +9,14 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from kiosk.access.admission import Claim
+from kiosk.access.invitations import CODE_DIGITS
 from kiosk.access.lockout import CARD_TRIES, HandDelay, Keypad, PinLimit
 from kiosk.access.pins import MAX_DIGITS, MIN_DIGITS, fewest_digits, pin_holder
 from kiosk.access.rules import Rules
 from kiosk.door.access_controller import AccessController
 from kiosk.door.active_bundle import ActiveBundle
 from kiosk.door.async_utils import Worker
+from kiosk.door.self_enrolment import SelfEnrolment
 from kiosk.door.stored.spent_tries import SpentTries
 from kiosk.hardware import wiegand
 from kiosk.hardware.readings import Missed
@@ -66,7 +68,14 @@ def _next_try(seconds: float) -> str:
 class ReaderInput:
     """Cards and keys. Their numbers are secrets, and are never logged."""
 
-    def __init__(self, controller: AccessController, bundle: ActiveBundle, state_dir: Path) -> None:
+    def __init__(
+        self,
+        controller: AccessController,
+        bundle: ActiveBundle,
+        enrolment: SelfEnrolment,
+        state_dir: Path,
+    ) -> None:
+        self._enrolment = enrolment
         self._controller = controller
         self._bundle = bundle
         self._keypad = Keypad()
@@ -144,24 +153,33 @@ class ReaderInput:
         elif left:
             self._controller.refuse(nobody, "too_many_pins", _next_try(left))
         else:
-            holder = await self._spend_try(pin, rules, pins) if could_be_right else None
+            holder = invited = None
+            if could_be_right:
+                holder, invited = await self._spend_try(pin, rules, pins)
             if stale := staleness(typed_at, time.monotonic()):
                 self._controller.refuse(nobody, "stale_input", stale)
+            elif invited:
+                self._enrolment.present_code(invited)
             else:
                 self._present(Claim(holder, ("pin",)), "wrong_pin")
 
-    async def _spend_try(self, pin: str, rules: Rules, pins: int) -> str | None:
-        """Paid for first, or a guesser could cut the power as soon as the door stays shut."""
+    async def _spend_try(self, pin: str, rules: Rules, pins: int) -> tuple[str | None, str | None]:
+        """Whose PIN it is, or else whose one-time code. Either way, a wrong one costs a try.
+
+        Paid for first, or a guesser could cut the power as soon as the door stays shut.
+        """
         before = self._pin_limit
         self._pin_limit = before.after_wrong_guess(time.monotonic(), len(pin), pins)
         await self.store_tries()
         holder = await self._hasher.run(pin_holder, rules, pin)
-        if holder is not None:
+        may_be_code = holder is None and len(pin) == CODE_DIGITS
+        invited = await self._enrolment.holder_of(pin) if may_be_code else None
+        if holder or invited:
             self._pin_limit = before
-        return holder
+        return holder, invited
 
     def _present(self, claim: Claim, reason_if_unknown: str) -> None:
         if claim.person_id is None:
             self._controller.refuse(claim, reason_if_unknown)
         else:
-            self._controller.present(claim)
+            self._enrolment.present(claim)

@@ -31,12 +31,14 @@ from kiosk.door.modes import Modes
 from kiosk.door.presenter import Presenter
 from kiosk.door.relay_off import outputs_on_record
 from kiosk.door.reporter import Reporter
+from kiosk.door.self_enrolment import SelfEnrolment
 from kiosk.door.stored.ownership import own_door
 from kiosk.door.supervisor import Supervisor
 from kiosk.door.systemd import Journal, Notifier
 from kiosk.errors import KioskError
 from kiosk.hardware.board import Board, open_board
 from kiosk.hardware.readings import InputChanged
+from kiosk.ipc.messages import EnrolmentNews
 from kiosk.privileges import become_owner_of
 
 TICK_SECONDS = 1.0
@@ -93,12 +95,21 @@ class Daemon:
         self._modes = modes = Modes(config, latch, bundle, reporter)
         controller = AccessController(config.door, latch, bundle, modes, reporter, followers.send)
         hands = HandInput(controller, bundle)
-        self._reader = reader = ReaderInput(controller, bundle, config.state_dir)
         self._supervisor = supervisor = Supervisor(
-            recogniser, config, board, reporter, hands.take, controller.clear_result
+            recogniser,
+            config,
+            board,
+            reporter,
+            hands.take,
+            controller.clear_result,
+            self._hear,
         )
+        self._enrolment = enrolment = SelfEnrolment(
+            config.state_dir, bundle, modes, controller, supervisor, reporter, followers.has_screen
+        )
+        self._reader = reader = ReaderInput(controller, bundle, enrolment, config.state_dir)
         self._presenter = presenter = Presenter(
-            board, latch, modes, controller, hands, supervisor, reporter
+            board, latch, modes, controller, hands, supervisor, enrolment, reporter
         )
         status = StatusReader(
             release, board, latch, modes, bundle, reader, supervisor, presenter, events, reporter
@@ -142,6 +153,7 @@ class Daemon:
             for work in (self._bundle.run(self._reporter), self._modes.run(), self._reader.run()):
                 tasks.create_task(work)
             await _briefly(self._bundle.loaded, self._modes.loaded)
+            tasks.create_task(self._enrolment.run())
             tasks.create_task(self._presenter.run(self._publish))
             for each in self._sockets:
                 tasks.create_task(each.run())
@@ -165,6 +177,9 @@ class Daemon:
         while (state := self._latch.state).pulse or state.exit_pulse or state.held_until:
             await asyncio.sleep(0.02)
         self._ended.set()
+
+    def _hear(self, news: EnrolmentNews) -> None:
+        self._enrolment.hear(news)
 
     def _read_board(self) -> None:
         for reading in self._board.read():

@@ -13,6 +13,7 @@ from kiosk.door.credentials import HandInput
 from kiosk.door.latch import Latch
 from kiosk.door.modes import Modes
 from kiosk.door.reporter import Reporter
+from kiosk.door.self_enrolment import SelfEnrolment
 from kiosk.door.supervisor import Supervisor
 from kiosk.hardware.board import Board
 
@@ -29,6 +30,7 @@ class Presenter:
         controller: AccessController,
         hands: HandInput,
         supervisor: Supervisor,
+        enrolment: SelfEnrolment,
         reporter: Reporter,
     ) -> None:
         self._board = board
@@ -37,6 +39,7 @@ class Presenter:
         self._controller = controller
         self._hands = hands
         self._supervisor = supervisor
+        self._enrolment = enrolment
         self._reporter = reporter
         self._pattern: signals.Pattern = {}
         self._pattern_since = 0.0
@@ -45,7 +48,7 @@ class Presenter:
 
     def display(self) -> Display:
         lock, faults, hint = self._latch.state, self._reporter.faults, self._supervisor.hint
-        if result := self._controller.result:
+        if result := self._controller.result or self._enrolment.display():
             return result
         attempting, first = self._supervisor.attempt_running, self._controller.first_factor
         if first and "hand" in first.factors and not attempting:

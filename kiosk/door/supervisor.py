@@ -80,6 +80,7 @@ class Supervisor:
         reporter: Reporter,
         take_verdict: Callable[[messages.Verdict], None],
         on_attempt: Callable[[], None],
+        on_enrolment: Callable[[messages.EnrolmentNews], None],
     ) -> None:
         self.process: Process | None = None
         self.heartbeat: messages.Heartbeat | None = None
@@ -90,10 +91,11 @@ class Supervisor:
         self._reporter = reporter
         self._take_verdict = take_verdict
         self._on_attempt = on_attempt
+        self._on_enrolment = on_enrolment
         self._worker = Worker("recogniser")
         self._first_beat_at = 0.0
         self._pause_seconds = PAUSE_SECONDS[0]
-        self._lamp = LampDriver(board, self._send)
+        self._lamp = LampDriver(board, self.send)
 
     @property
     def attempt_running(self) -> bool:
@@ -156,6 +158,8 @@ class Supervisor:
                 self.hint = hint
                 if self.attempt_running:
                     self._on_attempt()
+            case messages.CodeSeen() | messages.CaptureProgress():
+                self._on_enrolment(message)
             case messages.Flicker() | messages.NightLight():
                 self._lamp.hear(message)
             case messages.Trouble(part, cause) if cause or part != "camera":
@@ -172,7 +176,7 @@ class Supervisor:
             self._reporter.set_fault("camera", None, seen_by="recogniser")
             self._reporter.set_fault("recogniser", None)
 
-    def _send(self, message: messages.ToRecogniser) -> None:
+    def send(self, message: messages.ToRecogniser) -> None:
         if self.process and self.process.stdin:
             with suppress(OSError):  # a recogniser that does not read is about to be replaced
                 self.process.stdin.write(messages.encode_line(message))

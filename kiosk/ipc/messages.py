@@ -22,6 +22,8 @@ Hint = Literal[
     "open_hand",
     "remove_hand",
 ]
+Proof = Literal["card", "pin", "code"]
+CaptureStage = Literal["waiting", "hand", "again", "taken", "stored", "failed", "other_person"]
 
 
 class Message(msgspec.Struct, frozen=True, tag=True, kw_only=True):
@@ -93,8 +95,61 @@ class LampTick(Message, frozen=True):
     chance: Annotated[float, msgspec.Meta(gt=0, le=1)]
 
 
-FromRecogniser = Heartbeat | Guidance | Verdict | Trouble | Flicker | NightLight | SourceEnded
-ToRecogniser = LampTick
+class LookForCodes(Message, frozen=True):
+    """Whether an invitation with a one-time code is open."""
+
+    wanted: bool
+
+
+class CodeSeen(Message, frozen=True):
+    """The digits of an invitation's QR code."""
+
+    code: str
+
+
+class StartEnrolment(Message, frozen=True):
+    """Take the pictures of the next hand that is raised, and keep them in memory."""
+
+    session: int
+    person_id: str
+    makes_fist: bool
+
+
+class CaptureProgress(Message, frozen=True):
+    session: int
+    stage: CaptureStage
+    hint: Hint = "show_hand"
+    detail: str = ""  # why it failed
+
+
+class Agreement(msgspec.Struct, frozen=True, kw_only=True):
+    """How and when someone agreed to be enrolled. It is stored with their pictures."""
+
+    invitation_id: str
+    proof: Proof
+    text_shown: str | None  # None at a door with no screen
+    time: float
+    clock_trusted: bool
+
+
+class KeepEnrolment(Message, frozen=True):
+    """Seal the pictures with the site's public key, and store them."""
+
+    session: int
+    agreement: Agreement
+    site_key: bytes
+
+
+class StopEnrolment(Message, frozen=True):
+    """Forget the pictures."""
+
+
+EnrolmentNews = CodeSeen | CaptureProgress
+EnrolmentOrder = LookForCodes | StartEnrolment | KeepEnrolment | StopEnrolment
+FromRecogniser = (
+    Heartbeat | Guidance | Verdict | Trouble | Flicker | NightLight | SourceEnded | EnrolmentNews
+)
+ToRecogniser = LampTick | EnrolmentOrder
 
 
 def encode_line(message: msgspec.Struct) -> bytes:

@@ -8,7 +8,7 @@ from typing import IO
 
 import msgspec
 
-from kiosk.ipc.messages import FromRecogniser, LampTick, ToRecogniser, encode_line
+from kiosk.ipc.messages import FromRecogniser, ToRecogniser, encode_line
 
 
 class DoorLink:
@@ -16,7 +16,7 @@ class DoorLink:
         self.closed = threading.Event()
         self._outgoing = outgoing
         self._sending = threading.Lock()
-        self._received: queue.SimpleQueue[LampTick] = queue.SimpleQueue()
+        self._received: queue.SimpleQueue[ToRecogniser] = queue.SimpleQueue()
         threading.Thread(target=self._listen, args=[incoming], daemon=True).start()
 
     @classmethod
@@ -33,7 +33,7 @@ class DoorLink:
             self._outgoing.write(b"".join(map(encode_line, messages)))
             self._outgoing.flush()
 
-    def receive(self) -> list[LampTick]:
+    def receive(self) -> list[ToRecogniser]:
         """What has arrived, without waiting."""
         return [self._received.get() for _ in range(self._received.qsize())]
 

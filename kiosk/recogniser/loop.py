@@ -10,9 +10,10 @@ import numpy as np
 from kiosk.attempt.pipeline import FramePipeline
 from kiosk.camera.source import CameraError, Frame, Source, open_source
 from kiosk.config import CameraConfig, Config
-from kiosk.ipc.messages import Guidance, Heartbeat, SourceEnded, Trouble
+from kiosk.ipc.messages import Guidance, Heartbeat, LampTick, SourceEnded, Trouble
 from kiosk.lamp.history import LampHistory
 from kiosk.recogniser.bundles import BundleKeeper
+from kiosk.recogniser.enrolling.mode import EnrollingMode
 from kiosk.recogniser.lighting import Lighting
 from kiosk.recogniser.link import DoorLink
 from kiosk.recogniser.picture_server import PictureServer, View
@@ -38,6 +39,7 @@ class Recogniser:
         self._lamp = LampHistory()
         lamp = None if config.board.lamp_pin is None else self._lamp
         self._pipeline = FramePipeline(HandFinder(), config.recognition.liveness, lamp)
+        self._enrolling = EnrollingMode(self._pipeline, config.state_dir)
         self._lighting = Lighting(lamp)
         self._shots = ShotFeed(config.recognition.liveness, lamp)
         self._pictures = PictureServer(
@@ -60,16 +62,20 @@ class Recogniser:
         except CameraError as error:
             self._link.send(Trouble("camera", str(error)))
         else:
-            self._link.send(*self._pipeline.end_attempt(time.monotonic()), SourceEnded())
+            self._link.send(*self._enrolling.end(time.monotonic()), SourceEnded())
 
     def _step(self, source: Source, frame: Frame) -> None:
-        ticks = self._link.receive()
-        for tick in ticks:
-            self._lamp.record(tick)
+        ticks = []
+        for message in self._link.receive():
+            if isinstance(message, LampTick):
+                ticks.append(message)
+                self._lamp.record(message)
+            else:
+                self._link.send(*self._enrolling.obey(message))
         if self._config.camera.is_file:
             frame = lit_by(self._lamp, frame, self._config.recognition.simulated_reflection)
         pipeline = self._pipeline
-        messages = pipeline.step(frame, self._bundles.enrolled)
+        messages = self._enrolling.step(frame, self._bundles.enrolled)
         self._link.send(*messages)
         self._link.send(*self._lighting.step(source, frame, pipeline))
         hand = pipeline.sighting.hand if pipeline.sighting else None

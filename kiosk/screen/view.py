@@ -1,12 +1,11 @@
 """What the page shows for each thing that the door signals. Pure."""
 
-from typing import Literal, get_args
+from typing import Literal
 
 import msgspec
 
-from kiosk.access import policy
-from kiosk.attempt import reasons
 from kiosk.control import Display, Signal
+from kiosk.control.refusals import told_of
 from kiosk.screen.wording import OFFLINE, Words
 
 Mood = Literal["ready", "working", "granted", "refused", "paused"]
@@ -23,25 +22,11 @@ LOOKS: dict[Signal, tuple[Mood, Sign]] = {
     "wait": ("paused", "clock"),
     "lockdown": ("refused", "cross"),
     "out_of_order": ("paused", "alert"),
-}
-# A bystander is not told why someone is barred, nor a forger which check a copy failed.
-REFUSALS = {
-    **dict.fromkeys(get_args(policy.Reason), "no_entry"),
-    **dict.fromkeys(("blocked", "no_card", "panel_refused"), "no_entry"),
-    **dict.fromkeys(
-        ("unknown_card", "unreadable_card", "wrong_pin", "pin_too_short"), "wrong_card_or_pin"
-    ),
-    **dict.fromkeys(("too_many_refusals", "too_many_cards", "too_many_pins"), "too_many_tries"),
-    **dict.fromkeys(("panel_silent", reasons.NO_BUNDLE), "out_of_order"),
-    "stale_input": "wrong_card_or_pin",
-    "second_factor_needed": "both_needed",
-    "lockdown": "lockdown",
-    "holiday": "wrong_time",
-    "outside_schedule": "wrong_time",
-    "not recognised": "not_recognised",  # importing the matcher for this would load its models
-    reasons.HAND_CHANGED: "not_recognised",
-    reasons.NO_REFLECTION: "not_recognised",
-    reasons.NO_GESTURE: "gesture_missed",
+    "enrol_offer": ("ready", "hand"),
+    "enrol_again": ("working", "hand"),
+    "enrol_confirm": ("paused", "card"),
+    "enrolled": ("ready", "tick"),
+    "enrol_failed": ("refused", "cross"),
 }
 
 
@@ -51,6 +36,7 @@ class View(msgspec.Struct, frozen=True):
     say: str  # the key of the words
     headline: str
     note: str
+    consent: str = ""  # the site's text, while someone is asked to agree to it
 
 
 def notice(headline: str, note: str) -> View:
@@ -69,12 +55,18 @@ def view_of(display: Display | None, words: Words) -> View:
         line.replace("{seconds}", str(display.wait_seconds)).replace("{name}", display.person or "")
         for line in words[say]
     )
-    return View(mood, "clock" if say == "checking" else sign, say, headline, note)
+    return View(
+        mood, "clock" if say == "checking" else sign, say, headline, note, display.consent_text
+    )
 
 
 def _what_to_say(display: Display) -> str:
     if display.signal == "refused":
-        return REFUSALS.get(display.reason, "not_seen")
+        return told_of(display.reason)
     if display.signal in ("ready", "working", "need_hand") and display.hint != "show_hand":
         return display.hint
+    if display.signal == "enrol_offer" and display.hint == "remove_hand":
+        return "enrol_lower_hand"
+    if display.signal == "enrol_confirm" and display.by_code:
+        return "enrol_confirm_code"
     return {"ready": "show_hand", "working": "checking"}.get(display.signal, display.signal)

@@ -11,7 +11,9 @@ from kiosk.errors import KioskError
 
 SHIPPED = Path(__file__).with_name("words")
 OFFLINE = "offline"  # an optional key: shown in place of `out_of_order` while no door is running
-PLACEHOLDERS = {"granted": "{name}", "wait": "{seconds}"}
+PLACEHOLDERS = {"granted": "{name}", "wait": "{seconds}"} | dict.fromkeys(
+    ("enrol_offer", "enrol_lower_hand", "enrol_confirm", "enrol_confirm_code"), "{name}"
+)
 
 Headline = Annotated[str, msgspec.Meta(min_length=1, max_length=120)]
 Note = Annotated[str, msgspec.Meta(max_length=120)]

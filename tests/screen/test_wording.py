@@ -5,11 +5,12 @@ import pytest
 
 from kiosk.config import ScreenConfig
 from kiosk.control import Display, Signal
+from kiosk.control.refusals import REFUSALS
 from kiosk.diagnostics.checks.doctor import examine
 from kiosk.errors import KioskError
 from kiosk.ipc.messages import Hint
 from kiosk.matching.matcher import NOT_RECOGNISED
-from kiosk.screen.view import REFUSALS, view_of
+from kiosk.screen.view import view_of
 from kiosk.screen.wording import SHIPPED, load_words
 from tests.support.door import write_config
 
@@ -19,6 +20,7 @@ ENGLISH = load_words(ScreenConfig())
 def test_everything_that_the_door_can_signal_has_words_and_no_words_are_spare():
     displays = [Display(signal=s, hint=h) for s in get_args(Signal) for h in get_args(Hint)]
     displays += [Display(signal="refused", reason=reason) for reason in REFUSALS]
+    displays += [Display(signal="enrol_confirm", by_code=True)]
     assert {view_of(display, ENGLISH).say for display in displays} == ENGLISH.keys()
 
 

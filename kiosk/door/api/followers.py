@@ -26,6 +26,9 @@ class Followers:
     def remove(self, client: asyncio.WriteTransport) -> None:
         del self._audiences[client]
 
+    def has_screen(self) -> bool:
+        return "screen" in self._audiences.values()
+
     def publish(self, read_status: Callable[[], Status]) -> None:
         if self._audiences:
             self._show(read_status())

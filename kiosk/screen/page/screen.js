@@ -10,7 +10,7 @@ let drawing = false;
 
 function show(view) {
   Object.assign(document.body.dataset, { mood: view.mood, say: view.say, sign: view.sign });
-  for (const part of ["headline", "note"]) {
+  for (const part of ["headline", "consent", "note"]) {
     if (element(part).textContent !== view[part]) element(part).textContent = view[part];
   }
 }

@@ -67,9 +67,12 @@ def invite(
         chosen = {each.id: each for each in _named(site, names, different_person)}
         if group is not None or everyone_without_hand:
             chosen |= {each.id: each for each in _without_hand(site, group)}
+        has_two_factor_door = bool(site.value("SELECT max(second_factor) FROM doors"))
         expires_at = time.time() + offer.lasts.total_seconds()
         for person in chosen.values():
-            with_code = offer.with_code or not (person.cards or person.pin_hash)
+            # Where a card or PIN is only a first factor, the hand that follows it asks to enter.
+            is_ambiguous = has_two_factor_door and bool(person.hand_ids)
+            with_code = offer.with_code or is_ambiguous or not (person.cards or person.pin_hash)
             put_invitation(site, person.id, expires_at, offer.consent, with_code)
         invited = list_invitations(site, new_ids=chosen.keys() - known)
     return [each for each in invited if each.person_id in chosen]

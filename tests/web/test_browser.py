@@ -1,6 +1,5 @@
 """The office in real Chromium, whose fake camera plays a drawn hand."""
 
-
 import cv2
 import pytest
 from playwright.sync_api import expect, sync_playwright

@@ -35,7 +35,7 @@ def test_a_receptionist_can_change_only_these_things(receptionist, site):
             path = path_of(route, person)
             if receptionist.request("POST", path, {"token": token}, follow=False).status != 403:
                 allowed.add(path.replace(person, "ID"))
-    assert allowed == {"/account", "/people/ID/enrol/camera", "/people/ID/enrol/files"}
+    assert allowed == {"/account", "/visitors", "/people/ID/enrol/camera", "/people/ID/enrol/files"}
 
 
 @pytest.mark.parametrize("role", ["admin", "receptionist"])

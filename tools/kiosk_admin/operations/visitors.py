@@ -8,6 +8,7 @@ from datetime import datetime, time, timedelta
 from kiosk.errors import KioskError
 from kiosk.times import end_of, parse_day_or_moment
 from kiosk_admin.operations.credentials import set_pin
+from kiosk_admin.site.access.schedules import parse_windows
 from kiosk_admin.site.access.visitors import describe_visit, read_visits, set_visit
 from kiosk_admin.site.barred import is_barred
 from kiosk_admin.site.details import Details, apply_details, limit_details
@@ -63,6 +64,14 @@ def period(site: Site, visit: Visit) -> tuple[datetime, datetime]:
     return starts, ends
 
 
+def daily_hours(text: str) -> str:
+    """Check typed hours. Those that name no day are for every day."""
+    hours = re.sub(r"^(?=\d)", "daily,holidays ", text.strip())
+    if hours:
+        parse_windows(hours)
+    return hours
+
+
 def add_visitor(site: Site, name: str, visit: Visit, *, different_person: bool = False) -> Pass:
     """An earlier visitor of this name gets the new visit, and a new PIN, in place of the old.
 
@@ -70,7 +79,7 @@ def add_visitor(site: Site, name: str, visit: Visit, *, different_person: bool =
     """
     if bool(visit.doors) == visit.every_door:
         raise KioskError("name the doors that the visitor may use, or else choose every door")
-    hours = re.sub(r"^(?=\d)", "daily,holidays ", visit.hours.strip())
+    hours = daily_hours(visit.hours)
     with site.transaction():
         starts, ends = period(site, visit)
         person_id = _visitor_named(site, name, different_person)

@@ -7,6 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 
+from kiosk.events.causes import cause_of
 from kiosk_admin.site.fields import format_card
 
 # Operations word their advice for commands. These are the pages' names for the same things.
@@ -51,6 +52,12 @@ def moment(when: float | datetime, zone: tzinfo) -> str:
     return f"Today {local:%H:%M:%S}" if is_today else f"{local:%a} {local.day} {local:%b %Y %H:%M}"
 
 
+def round_up(highest: int) -> int:
+    """The top of a plot's axis: a round number that halves to one too."""
+    step = 2 * 10 ** max(len(str(highest // 3)) - 1, 0)
+    return max(-(-highest // step), 1) * step
+
+
 TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")),
     autoescape=True,
@@ -62,6 +69,8 @@ TEMPLATES.filters |= {
     "sentence": sentence,
     "counted": count,
     "moment": moment,
+    "cause": cause_of,
+    "round_up": round_up,
     "card": format_card,
     "paired": lambda names: [(name, name) for name in names],  # as a menu's values and labels
 }

@@ -6,9 +6,11 @@ from typing import Any
 
 from kiosk.errors import KioskError
 from kiosk.times import parse_date
-from kiosk_admin.operations import access, credentials, people
-from kiosk_admin.site import hands, removal
-from kiosk_admin.site.details import Details
+from kiosk_admin.operations import access, credentials, people, removal
+from kiosk_admin.operations.events import activity
+from kiosk_admin.operations.search import FILTERS, search_people
+from kiosk_admin.site import hands
+from kiosk_admin.site.details import Details, describe
 from kiosk_admin.site.exporting import export_person
 from kiosk_admin.site.fields import parse_card
 from kiosk_admin.site.named import GROUPS, NONE
@@ -20,7 +22,9 @@ from kiosk_admin.site.people import (
     newcomer_groups,
     record_consent,
 )
+from kiosk_admin.site.removal import withdraw_consent
 from kiosk_admin.site.self_enrolment.queue import list_waiting
+from kiosk_admin.web.paging import Pager, first_row
 from kiosk_admin.web.routes import Routes, Who
 from kiosk_admin.web.visit import Reply, Visit, redirect
 
@@ -33,7 +37,18 @@ COPIES = "Also delete the pictures that they were enrolled from, and earlier bac
 
 @routes.get("/people", Who.STAFF)
 def people_page(visit: Visit) -> Reply:
-    return visit.render("people/list.html", found=people.list_people(visit.site))
+    form, first = visit.form, first_row(visit)
+    only = [form["only"]] if form["only"] else []
+    # A card's number is enough to copy the card, so a receptionist cannot probe for one.
+    by_card = visit.login.is_administrator
+    found = search_people(visit.site, form["q"], only, form["group"], first, by_card=by_card)
+    return visit.render(
+        "people/list.html",
+        found=found,
+        pager=Pager(first, found.total),
+        filters=FILTERS.items(),
+        groups=GROUPS.names(visit.site).values(),
+    )
 
 
 @routes.get("/people/new", Who.ADMINISTRATOR)
@@ -62,6 +77,7 @@ def person_page(visit: Visit) -> Reply:
     return visit.render(
         "people/person.html",
         profile=profile,
+        activity=activity(visit.site, profile.person.id),
         is_waiting=_is_waiting(visit, profile.person),
         may_enrol=may_enrol(visit, profile.person),
         **_details_form(visit, profile.person),
@@ -83,9 +99,11 @@ def change_person(visit: Visit) -> Reply:
     return _done(visit, "Saved.")
 
 
+@routes.post(f"{PERSON}/suspend-until", Who.ADMINISTRATOR, person_page)
 @routes.post(f"{PERSON}/suspend", Who.ADMINISTRATOR, person_page)
 def suspend(visit: Visit) -> Reply:
-    person = people.set_status(visit.site, person_in(visit).id, "suspended")
+    with visit.form.blaming("until"):
+        person = people.suspend(visit.site, person_in(visit).id, visit.form["until"])
     return _done(visit, f"{person.name} is suspended.")
 
 
@@ -103,7 +121,7 @@ def revoke(visit: Visit) -> Reply:
 
 @routes.post(f"{PERSON}/erase", Who.ADMINISTRATOR, None, doing="Erasing")
 def erase(visit: Visit) -> Reply:
-    removal.erase_person(visit.site, person_in(visit).id)
+    removal.erase(visit.site, person_in(visit).id)
     return redirect("/people", f"Erased. {COPIES} Take them off your list, if you import one.")
 
 
@@ -160,8 +178,8 @@ def renew_consent(visit: Visit) -> Reply:
 
 
 @routes.post(f"{PERSON}/consent/withdraw", Who.ADMINISTRATOR, person_page, doing="Erasing")
-def withdraw_consent(visit: Visit) -> Reply:
-    removal.withdraw_consent(visit.site, person_in(visit).id)
+def erase_hands(visit: Visit) -> Reply:
+    withdraw_consent(visit.site, person_in(visit).id)
     return _done(visit, f"Erased their hands. {COPIES}")
 
 
@@ -201,10 +219,8 @@ def _details_form(visit: Visit, person: PersonRecord | None) -> dict[str, Any]:
 
 
 def _as_typed(person: PersonRecord) -> dict[str, str]:
-    return {name: str(getattr(person, name) or "") for name in FIELDS} | {
-        "unlock_seconds": f"{person.unlock_seconds:g}" if person.unlock_seconds else "",
-        "no_fist": "yes" if person.no_fist else "",
-    }
+    typed = {name: describe(person, name)[1] if getattr(person, name) else "" for name in FIELDS}
+    return typed | {"no_fist": "yes" if person.no_fist else ""}
 
 
 def _save(

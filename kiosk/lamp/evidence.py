@@ -7,8 +7,8 @@ true level, divided by the mean likelihood over the coin's two sides.
 
 A video cannot depend on a coin that is tossed after it was filmed. So for any video that factor
 has a mean of 1, and by Ville's inequality the product ever reaches N with a chance of at most
-1 in N (Shafer, "Testing by betting", JRSS A 184, 2021). This holds whatever the filter's numbers
-are. They decide only how soon a live hand passes, which `benchmarks.liveness.lamp` measures.
+1 in N. This holds whatever the filter's numbers are. They decide only how soon a live hand passes.
+`python -m benchmarks.liveness.lamp` measures both.
 """
 
 from collections.abc import Sequence
@@ -79,7 +79,7 @@ def weigh(
         logs[number] = np.log(factors) if number else 0.0
 
     logs = logs.cumsum(axis=0) + np.log(weights)
-    totals, best = np.logaddexp.reduce(logs, axis=1), logs[-1].argmax()
+    totals, best = np.asarray(np.logaddexp.reduce(logs, axis=1)), logs[-1].argmax()
     signs = np.diff([int(tick.lit) for tick in ticks], prepend=ticks[0].lit)
     rises = (signs * steps[:, best])[(signs != 0) & (shares[:, best] == 1)]
     return Evidence(

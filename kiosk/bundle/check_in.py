@@ -2,7 +2,8 @@
 
 import hmac
 import secrets
-from typing import Annotated, Any
+from datetime import datetime
+from typing import Annotated, Any, Literal
 
 import msgspec
 from cryptography.exceptions import InvalidTag
@@ -12,6 +13,9 @@ from kiosk.bundle.memory import Memory, Withdrawal
 
 MAX_EVENTS = 100_000
 NONCE_BYTES = 12
+REPORT_SECONDS = 30  # a linked door reports at least this often
+
+type LockState = Literal["locked", "unlocked", "lockdown"]
 
 
 class Concern(msgspec.Struct, frozen=True):
@@ -20,6 +24,7 @@ class Concern(msgspec.Struct, frozen=True):
     part: str
     cause: str
     remedy: str
+    level: Literal["warning", "fault"] = "fault"
 
 
 class Confidential(msgspec.Struct, frozen=True):
@@ -46,16 +51,31 @@ def _cipher(door_key: bytes) -> ChaCha20Poly1305:
     return ChaCha20Poly1305(hmac.digest(door_key, b"check-in", "sha256"))
 
 
-class CheckIn(msgspec.Struct, frozen=True, kw_only=True):
+class Report(msgspec.Struct, frozen=True, kw_only=True):
+    """Which door this is, how it is doing, and its new events."""
+
     site_id: str
     door_name: str | None
     key_id: str
-    memory: Memory
     installed: Annotated[int, msgspec.Meta(gt=0)] | None  # None: no bundle, or a damaged one
     clock_ahead_seconds: float | None
     configuration: dict[str, Any]
     log_id: Annotated[str, msgspec.Meta(pattern=r"^[\w-]{1,64}\Z")] | None = None
     events: list[dict[str, Any]] = []  # left loose, so that an older office can still push
     concerns: list[Concern] = []
+
+
+class LiveReport(Report, frozen=True, kw_only=True):
+    """A line of `kiosk office-link`. Its size does not grow with the site."""
+
+    lock: LockState | None = None  # None: the daemon does not answer
+    unlocked_until: Annotated[datetime, msgspec.Meta(tz=True)] | None = None
+    outbox: str = ""  # names what waits for a check-in, and changes when more does
+
+
+class CheckIn(Report, frozen=True, kw_only=True):
+    """Adds all that the door remembers, which the office must learn before it builds."""
+
+    memory: Memory
     gallery_id: str = ""
     confidential: bytes = b""

@@ -13,6 +13,12 @@ app = new_app("The door's end of its link with the office.")
 
 Incoming = Annotated[Path, typer.Argument(metavar="FILE", help="A file, or - for standard input.")]
 
+LogId = Annotated[str, typer.Option(help="The log that --after counts in.")]
+After = Annotated[int, typer.Option(min=0, help="The last event that the office has.")]
+OfficeTime = Annotated[
+    float | None, typer.Option(help="The office's Unix time, to check this clock against.")
+]
+
 
 def _config_as_its_owner(context: typer.Context) -> Config:
     from kiosk.privileges import become_owner_of
@@ -85,11 +91,9 @@ def check_bundle(context: typer.Context) -> None:
 def check_in(
     context: typer.Context,
     events: Annotated[bool, typer.Option(help="Include the event log.")] = True,
-    log_id: Annotated[str, typer.Option(help="The log that --after counts in.")] = "",
-    after: Annotated[int, typer.Option(min=0, help="The last event that the office has.")] = 0,
-    office_time: Annotated[
-        float | None, typer.Option(help="The office's Unix time, to check this clock against.")
-    ] = None,
+    log_id: LogId = "",
+    after: After = 0,
+    office_time: OfficeTime = None,
 ) -> None:
     """Print this door's state for the office: bundle, configuration and events.
 
@@ -101,3 +105,23 @@ def check_in(
     cursor = (log_id, after) if events else None
     record = gather_check_in(context.obj, cursor, office_time)
     sys.stdout.buffer.write(encode_record(record))
+
+
+@app.command()
+def office_link(
+    context: typer.Context,
+    once: Annotated[bool, typer.Option("--once", help="Report once, with no events.")] = False,
+    log_id: LogId = "",
+    after: After = 0,
+    office_time: OfficeTime = None,
+) -> None:
+    """Print health and events as they change, until the input closes. The office runs this.
+
+    Example: kiosk office-link --once
+    """
+    from kiosk.bundle.records import encode_record
+    from kiosk.diagnostics.office_link import live_reports
+
+    for report in live_reports(context.obj, None if once else (log_id, after), office_time):
+        sys.stdout.buffer.write(encode_record(report))
+        sys.stdout.flush()

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 app = new_app("Run the door, and act on it.")
 
+Via = Annotated[str, typer.Option(metavar="WHO", help="Who asked for this, for the event log.")]
+
 
 def _seconds(text: str) -> float:
     with as_wrong_usage():
@@ -27,9 +29,12 @@ def _end(text: str) -> datetime:
         return parse_moment(text, datetime.now(UTC))
 
 
-def _act(context: typer.Context, action: "AnyAction") -> None:
+def _act(context: typer.Context, action: "AnyAction", via: str = "") -> None:
+    from msgspec.structs import replace
+
     from kiosk.control_client import DoorClient
 
+    action = replace(action, via=encodable(via))
     print(printable(DoorClient(load_config(context.obj)).act(action)))
 
 
@@ -63,6 +68,7 @@ def unlock(
     resume: Annotated[
         bool, typer.Option("--resume", help="Keep the opening hours that --end has ended.")
     ] = False,
+    via: Via = "",
 ) -> None:
     """Unlock once, or for a while.
 
@@ -72,13 +78,15 @@ def unlock(
 
     if (until is not None) + (seconds is not None) + end + resume > 1:
         raise typer.BadParameter("give only one of --until, --for, --end and --resume")
-    _act(context, EndUnlock() if end else ResumeHours() if resume else Unlock(until, seconds))
+    action = EndUnlock() if end else ResumeHours() if resume else Unlock(until, seconds)
+    _act(context, action, via)
 
 
 @app.command()
 def lockdown(
     context: typer.Context,
     end: Annotated[bool, typer.Option("--end", help="Return to normal.")] = False,
+    via: Via = "",
 ) -> None:
     """Let nobody in, even after a restart. People can still leave.
 
@@ -86,7 +94,7 @@ def lockdown(
     """
     from kiosk.control import Lockdown
 
-    _act(context, Lockdown(not end))
+    _act(context, Lockdown(not end), via)
 
 
 @app.command()

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from kiosk.bundle.check_in import MAX_EVENTS, CheckIn, Concern, Confidential
+from kiosk.bundle.check_in import MAX_EVENTS, CheckIn, Concern, Confidential, Report
 from kiosk.bundle.clock_check import compare_with_office
 from kiosk.bundle.installed import InstalledBundle, load_installed, load_pending
 from kiosk.bundle.pairing import require_pairing
@@ -16,7 +16,7 @@ from kiosk.config import Config, load_config
 from kiosk.diagnostics.checks.machine import check_machine, read_machine
 from kiosk.diagnostics.checks.running_door import READ_THE_JOURNAL, check_answer, without_names
 from kiosk.diagnostics.checks.status import ask_door
-from kiosk.diagnostics.finding import fault_from
+from kiosk.diagnostics.finding import Finding, fault_from
 from kiosk.errors import KioskError
 from kiosk.events.queries import read_log_id, read_pages
 from kiosk.events.record import EventQuery
@@ -28,8 +28,7 @@ def gather_check_in(
 ) -> CheckIn:
     """`cursor` is the log and the last event that the office has. None leaves events out."""
     config = load_config(config_path)
-    # Its keys as written, less the comments. They name the files that hold secrets, and hold none.
-    written = msgspec.toml.decode(config_path.read_text(encoding="utf-8-sig"))
+    written = written_configuration(config_path)
     become_owner_of(config.state_dir)
     pairing = require_pairing(config.state_dir)
     ahead = None if office_time is None else compare_with_office(config.state_dir, office_time)
@@ -48,7 +47,12 @@ def gather_check_in(
         configuration=written,
         concerns=_concerns(config),
     )
-    return _with_events(check_in, config, *cursor) if cursor else check_in
+    return with_events(check_in, config, *cursor) if cursor else check_in
+
+
+def written_configuration(config_path: Path) -> dict[str, Any]:
+    """Its keys, less the comments. They name the files that hold secrets, and hold none."""
+    return msgspec.toml.decode(config_path.read_text(encoding="utf-8-sig"))
 
 
 def _installed(state_dir: Path) -> InstalledBundle | None:
@@ -63,15 +67,19 @@ def _concerns(config: Config) -> list[Concern]:
         findings = check_answer(ask_door(config))
     except KioskError as refusal:  # a busy daemon must not hold up a revocation
         findings = [fault_from("daemon", refusal, READ_THE_JOURNAL)]
-    findings += check_machine(read_machine(config.state_dir), config.state_dir)
+    return concerns_among(findings + check_machine(read_machine(config.state_dir), config.state_dir))
+
+
+def concerns_among(findings: list[Finding]) -> list[Concern]:
     return [
-        Concern(finding.part, finding.text, finding.remedy)
+        Concern(finding.part, finding.text, finding.remedy, finding.level)
         for finding in without_names(findings)
         if finding.level != "ok"
     ]
 
 
-def _with_events(check_in: CheckIn, config: Config, known_log: str, after_id: int) -> CheckIn:
+def with_events[Kind: Report](report: Kind, config: Config, known_log: str, after_id: int) -> Kind:
+    """Add the events that the office lacks."""
     try:
         log = read_log_id(config.state_dir)
         query = EventQuery(after_id=after_id if log == known_log else 0, latest=MAX_EVENTS)
@@ -79,8 +87,8 @@ def _with_events(check_in: CheckIn, config: Config, known_log: str, after_id: in
         events = [_without_nulls(event) for page in pages for event in msgspec.to_builtins(page)]
     except KioskError as error:
         unread = Concern("log", str(error), "run `kiosk doctor`")
-        return msgspec.structs.replace(check_in, concerns=[*check_in.concerns, unread])
-    return msgspec.structs.replace(check_in, log_id=log, events=events)
+        return msgspec.structs.replace(report, concerns=[*report.concerns, unread])
+    return msgspec.structs.replace(report, log_id=log, events=events)
 
 
 def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from kiosk.bundle.check_in import CheckIn, Confidential
+from kiosk.bundle.check_in import CheckIn, Confidential, Report
 from kiosk.bundle.memory import subjects
 from kiosk.bundle.withdrawals import unknown_to
 from kiosk.errors import KioskError
@@ -71,7 +71,7 @@ def learn_from(site: Site, check_ins: Iterable[CheckIn]) -> list[str]:
     return news
 
 
-def recognise(site: Site, door: Door, check_in: CheckIn) -> None:
+def recognise(site: Site, door: Door, check_in: Report) -> None:
     """Raise unless the machine that answered is this door, and can read the next bundle."""
     remedy = f"pair it again with `door pair {door.name}`, unless it was stolen"
     if check_in.site_id != site.id:
@@ -91,7 +91,7 @@ def recognise(site: Site, door: Door, check_in: CheckIn) -> None:
         site.db.execute("UPDATE doors SET paired_unnamed = ? WHERE id = ?", (unnamed, door.id))
 
 
-def record(site: Site, door: Door, check_in: CheckIn) -> int:
+def record(site: Site, door: Door, check_in: Report) -> int:
     """Keep the door's state and events, and return how many events are new."""
     installed = check_in.installed and min(check_in.installed, site.setting("bundle_number"))
     with site.transaction():
@@ -104,7 +104,7 @@ def record(site: Site, door: Door, check_in: CheckIn) -> int:
         return keep_events(site, door.id, check_in.log_id, _readable(check_in.events))
 
 
-def concerns_of(check_in: CheckIn, but_for: Collection[str] = ()) -> Iterator[str]:
+def concerns_of(check_in: Report, but_for: Collection[str] = ()) -> Iterator[str]:
     for concern in check_in.concerns:
         if concern.part not in but_for:
             yield f"{concern.part}: {concern.cause} (at the door: {concern.remedy})"

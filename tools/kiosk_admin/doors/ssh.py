@@ -4,7 +4,8 @@ import os
 import shlex
 import subprocess
 import threading
-from collections.abc import Buffer, Iterator
+from collections.abc import Buffer, Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, suppress
 from typing import Protocol
 
@@ -12,7 +13,9 @@ from kiosk.errors import KioskError
 from kiosk_admin.doors.registry import ADDRESS, DEFAULT_COMMAND, Door
 
 SSH_VARIABLE = "KIOSK_SSH"
+DOORS_AT_ONCE = 64
 SSH_FAILED = 255
+WRONG_USAGE = 2
 COMMAND_NOT_FOUND = 127
 OPTIONS = ("BatchMode=yes", "ConnectTimeout=8", "ServerAliveInterval=10", "ServerAliveCountMax=3")
 
@@ -58,6 +61,17 @@ def run_on(door: Door, *words: str, send: Buffer = b"", seconds: float) -> bytes
     return _last_line(done.stdout)
 
 
+def on_each[Answer](
+    work: Callable[[Door], Answer], doors: Iterable[Door]
+) -> Iterator[tuple[Door, Answer | KioskError]]:
+    """Work on many doors at once, and yield each answer or fault as it comes."""
+    with ThreadPoolExecutor(DOORS_AT_ONCE) as pool:
+        pending = {pool.submit(work, door): door for door in doors}
+        for future in as_completed(pending):
+            door, error = pending.pop(future), future.exception()
+            yield door, error if isinstance(error, KioskError) else future.result()
+
+
 @contextmanager
 def _pipe_of(content: Buffer) -> Iterator[int]:
     """Feeds a pipe in one write. `subprocess` would take one for every 4 KB."""
@@ -85,6 +99,8 @@ def explain_failure(exit_code: int, stderr: bytes) -> str:
     said = said.removeprefix("error: ")[:500] or f"exit code {exit_code}"
     if exit_code == COMMAND_NOT_FOUND:
         return f"{said}; install kiosk there, or give its path with `door route --command`"
+    if exit_code == WRONG_USAGE:
+        return f"{said} Install the office's release on the door."
     if exit_code != SSH_FAILED:
         return said
     if "Host key verification failed" in said:

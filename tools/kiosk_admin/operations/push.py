@@ -8,8 +8,7 @@ Then the bundle goes, without the gallery to doors that have it. Events come las
 import mmap
 import tempfile
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import IO
@@ -24,11 +23,10 @@ from kiosk_admin.backup.lost_builds import WouldUndo
 from kiosk_admin.doors.build import gallery_id, write_site_bundle, write_withdrawals
 from kiosk_admin.doors.check_ins import concerns_of, last_event_id, learn_from, recognise, record
 from kiosk_admin.doors.registry import Door, find_door, list_doors
-from kiosk_admin.doors.ssh import Runner, run_on
+from kiosk_admin.doors.ssh import Runner, on_each, run_on
 from kiosk_admin.site.changes import WITHDRAWN_KINDS, lacking, last_changes
 from kiosk_admin.site.store import Site
 
-DOORS_AT_ONCE = 64
 GREETING_SECONDS = 30
 WORK_SECONDS = 300
 SLOWEST_BYTES_PER_SECOND = 50_000
@@ -64,7 +62,7 @@ def push(
 ) -> Iterator[Result]:
     """Yield each door's result as soon as it is known. Only this thread touches the site."""
     greeted: dict[Door, CheckIn] = {}
-    for door, answer in _on_each(partial(_greet, run), doors):
+    for door, answer in on_each(partial(_greet, run), doors):
         if isinstance(answer, KioskError):
             yield Result(door=door.name, error=str(answer))
         else:
@@ -97,7 +95,7 @@ def _send_withdrawals(site: Site, run: Runner, greeted: dict[Door, CheckIn]) -> 
     behind = {d for d in working if urgent & {*lacking(changes, greeted[d].installed, None)}}
     if behind:
         with _in_memory(partial(write_withdrawals, site)) as (number, content):
-            answers = dict(_on_each(partial(_install, run, content), behind))
+            answers = dict(on_each(partial(_install, run, content), behind))
         behind = {door for door, answer in answers.items() if isinstance(answer, KioskError)}
         with site.transaction():
             site.db.executemany(
@@ -119,7 +117,7 @@ def _send_bundles(
             continue
         build = partial(write_site_bundle, site, grant_again=grant_again, with_gallery=with_gallery)
         with _in_memory(build) as (number, content):
-            for door, delivery in _on_each(partial(_deliver, run, content, cursors), doors):
+            for door, delivery in on_each(partial(_deliver, run, content, cursors), doors):
                 assert not isinstance(delivery, KioskError)
                 result = _conclude(site, door, number, *delivery)
                 if with_gallery or not result.error:
@@ -134,16 +132,6 @@ def _in_memory(write: Callable[[IO[bytes]], int]) -> Iterator[tuple[int, mmap.mm
         number = write(file)
         with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
             yield number, content
-
-
-def _on_each[Answer](
-    work: Callable[[Door], Answer], doors: Iterable[Door]
-) -> Iterator[tuple[Door, Answer | KioskError]]:
-    with ThreadPoolExecutor(DOORS_AT_ONCE) as pool:
-        pending = {pool.submit(work, door): door for door in doors}
-        for future in as_completed(pending):
-            door, error = pending.pop(future), future.exception()
-            yield door, error if isinstance(error, KioskError) else future.result()
 
 
 def _check_in(run: Runner, door: Door, *options: str, seconds: float) -> CheckIn:

@@ -35,10 +35,13 @@ class Health(msgspec.Struct, frozen=True, kw_only=True):
     def is_overdue(self, now: float) -> bool:
         return self.trouble_since is not None and now - self.trouble_since >= OVERDUE_SECONDS
 
-    def after(self, news: LiveReport | str) -> "Health":
-        """`news` is the door's report, or why there is none."""
+    def after(self, news: LiveReport | Concern | str) -> "Health":
+        """`news` is the door's report, why it cannot be believed, or why there is none."""
+        kept = Health(trouble_since=self.trouble_since, alerted=self.alerted)
         if isinstance(news, str):
-            return replace(self, lock=None, unlocked_until=None, concerns=[], silence=news)
+            return replace(kept, silence=news)
+        if isinstance(news, Concern):
+            return replace(kept, concerns=[_shortened(news)])
         faults_first = sorted(news.concerns, key=lambda concern: concern.level != "fault")
         return replace(
             self,

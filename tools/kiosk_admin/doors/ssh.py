@@ -4,16 +4,18 @@ import os
 import shlex
 import subprocess
 import threading
+import time
 from collections.abc import Buffer, Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, suppress
-from typing import Protocol
+from typing import IO, Protocol
 
 from kiosk.errors import KioskError
 from kiosk_admin.doors.registry import ADDRESS, DEFAULT_COMMAND, Door
 
 SSH_VARIABLE = "KIOSK_SSH"
 DOORS_AT_ONCE = 64
+STOP_SECONDS = 0.5
 SSH_FAILED = 255
 WRONG_USAGE = 2
 COMMAND_NOT_FOUND = 127
@@ -46,19 +48,29 @@ def remote_command(door: Door, *words: str) -> list[str]:
     ]
 
 
-def run_on(door: Door, *words: str, send: Buffer = b"", seconds: float) -> bytes:
-    """Return the command's last line of output, since a login script may print before it."""
-    command = remote_command(door, *words)
+def start_ssh(command: list[str], stdin: int, stderr: int | IO[bytes]) -> subprocess.Popen[bytes]:
     try:
-        with _pipe_of(send) as pipe:
-            done = subprocess.run(command, stdin=pipe, capture_output=True, timeout=seconds)
-    except subprocess.TimeoutExpired as error:
-        raise KioskError(f"no answer to `kiosk {words[0]}` in {seconds:.0f} seconds") from error
+        return subprocess.Popen(command, stdin=stdin, stdout=subprocess.PIPE, stderr=stderr)
     except OSError as error:
         raise KioskError(f"cannot run {command[0]}: {error.strerror}; install OpenSSH") from error
-    if done.returncode:
-        raise KioskError(explain_failure(done.returncode, done.stderr))
-    return _last_line(done.stdout)
+
+
+def run_on(
+    door: Door, *words: str, send: Buffer = b"", seconds: float, stop: threading.Event | None = None
+) -> bytes:
+    """Return the command's last line of output, since a login script may print before it."""
+    command, deadline = remote_command(door, *words), time.monotonic() + seconds
+    with _pipe_of(send) as pipe, start_ssh(command, pipe, subprocess.PIPE) as ssh:
+        try:
+            while time.monotonic() < deadline and not (stop and stop.is_set()):
+                with suppress(subprocess.TimeoutExpired):
+                    output, errors = ssh.communicate(timeout=min(seconds, STOP_SECONDS))
+                    if ssh.returncode:
+                        raise KioskError(explain_failure(ssh.returncode, errors))
+                    return _last_line(output)
+        finally:
+            ssh.kill()
+    raise KioskError(f"no answer to `kiosk {words[0]}` in {seconds:.0f} seconds")
 
 
 def on_each[Answer](

@@ -8,6 +8,7 @@ import msgspec
 from kiosk.errors import KioskError
 from kiosk_admin.doors.registry import Door, find_door, list_doors
 from kiosk_admin.doors.ssh import Runner, on_each, run_on
+from kiosk_admin.site.audit import note
 from kiosk_admin.site.store import Site
 
 ANSWER_SECONDS = 20
@@ -59,4 +60,9 @@ def order_doors(
         Outcome(door.name, not isinstance(answer, KioskError), str(answer))
         for door, answer in on_each(tell, doors)
     ]
+    length = f" for {seconds:.0f} s" if seconds else ""
+    with site.transaction():  # afterwards, so that a busy site never delays a lockdown
+        for each in outcomes:
+            detail = f"{each.door}{length}{'' if each.done else ', not confirmed'}"
+            note(site, f"ordered {order.replace('_', ' ')}", detail)
     return sorted(outcomes, key=lambda outcome: outcome.door)

@@ -8,7 +8,7 @@ Then the bundle goes, without the gallery to doors that have it. Events come las
 import mmap
 import tempfile
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import IO
@@ -27,6 +27,7 @@ from kiosk_admin.doors.ssh import Runner, on_each, run_on
 from kiosk_admin.site.changes import WITHDRAWN_KINDS, lacking, last_changes
 from kiosk_admin.site.store import Site
 
+NOT_SENT = "no bundle was sent"
 GREETING_SECONDS = 30
 WORK_SECONDS = 300
 SLOWEST_BYTES_PER_SECOND = 50_000
@@ -76,7 +77,7 @@ def push(
             del greeted[door]
             yield Result(door=door.name, error=str(error))
 
-    withdrawn = _send_withdrawals(site, run, greeted)
+    withdrawn = _withdraw_first(site, run, greeted)
     waiting = set(greeted)
     try:
         for door, result in _send_bundles(site, run, greeted, grant_again):
@@ -84,25 +85,30 @@ def push(
             yield msgspec.structs.replace(result, withdrawals=not result.error or door in withdrawn)
     except WouldUndo:
         for door in waiting:
-            yield Result(door=door.name, withdrawals=door in withdrawn, error="no bundle was sent")
+            yield Result(door=door.name, withdrawals=door in withdrawn, error=NOT_SENT)
         raise
 
 
-def _send_withdrawals(site: Site, run: Runner, greeted: dict[Door, CheckIn]) -> set[Door]:
+def _withdraw_first(site: Site, run: Runner, greeted: dict[Door, CheckIn]) -> set[Door]:
     """Return the doors that have them all afterwards."""
     changes, urgent = last_changes(site), {*WITHDRAWN_KINDS, "erasure", "restore"}
     working = {door for door, check_in in greeted.items() if check_in.installed}
     behind = {d for d in working if urgent & {*lacking(changes, greeted[d].installed, None)}}
-    if behind:
-        with _in_memory(partial(write_withdrawals, site)) as (number, content):
-            answers = dict(on_each(partial(_install, run, content), behind))
-        behind = {door for door, answer in answers.items() if isinstance(answer, KioskError)}
-        with site.transaction():
-            site.db.executemany(
-                "UPDATE doors SET withdrawals_number = ? WHERE id = ?",
-                [(number, door.id) for door in answers.keys() - behind],
-            )
-    return working - behind
+    return (working - behind) | (send_withdrawals(site, run, behind) if behind else set())
+
+
+def send_withdrawals(site: Site, run: Runner, doors: Iterable[Door]) -> set[Door]:
+    """Send what only takes access away, and return the doors that took it."""
+    with _in_memory(partial(write_withdrawals, site)) as (number, content):
+        answers = dict(on_each(partial(_install, run, content), doors))
+    served = {door for door, answer in answers.items() if not isinstance(answer, KioskError)}
+    with site.transaction():
+        site.db.executemany(
+            "UPDATE doors SET withdrawals_number = max(?, coalesce(withdrawals_number, 0)) "
+            "WHERE id = ?",
+            [(number, door.id) for door in served],
+        )
+    return served
 
 
 def _send_bundles(

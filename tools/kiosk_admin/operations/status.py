@@ -90,17 +90,20 @@ def ask_doors(site: Site, run: Runner = run_on) -> None:
 
     for door, answer in on_each(ask, [door for door in list_doors(site) if door.address]):
         with site.transaction():
-            news = str(answer) if isinstance(answer, KioskError) else take_report(site, door, answer)
+            news = (
+                str(answer) if isinstance(answer, KioskError) else take_report(site, door, answer)
+            )
             health = stored_health(site).get(door.id, Health()).after(news)
+            health = msgspec.structs.replace(health, refusal=None)  # that was a sync's
             store_health(site, door.id, health.dated(time.time()))
 
 
-def take_report(site: Site, door: Door, report: LiveReport) -> LiveReport | str:
+def take_report(site: Site, door: Door, report: LiveReport) -> LiveReport | Concern:
     """Store its events and its bundle's number. Return it, or why it cannot be believed."""
     try:
         with site.transaction():
             recognise(site, door, report)
             record(site, door, report)
     except KioskError as error:
-        return str(error)
+        return Concern("report", str(error), "")
     return report

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from kiosk.errors import KioskError
+from kiosk_admin.site.audit import note
 from kiosk_admin.site.store import Site
 
 SETTING = "webhook"
@@ -38,6 +39,7 @@ def set_webhook(site: Site, url: str | None) -> None:
         )
     with site.transaction():
         site.set_setting(SETTING, url or "")
+        note(site, "set webhook", urlsplit(url).netloc if url else "none")
 
 
 def _is_web_address(url: str) -> bool:

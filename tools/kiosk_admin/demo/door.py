@@ -7,6 +7,7 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -68,7 +69,7 @@ class DemoDoor:
             while not ended:
                 time.sleep(POLL_SECONDS)
                 if time.monotonic() > ends_at:
-                    _stop(daemon)
+                    stop_process(daemon)
                 ended = daemon.poll() is not None
                 pages = read_pages(self._state_dir, EventQuery(after_id=last_id), self._names)
                 for event in chain.from_iterable(pages):
@@ -87,13 +88,13 @@ class DemoDoor:
             try:
                 yield child
             finally:
-                _stop(child)
+                stop_process(child)
 
     def _failure(self, part: str) -> KioskError:
         return KioskError(f"the door's {part} failed:\n{self._journal.read_text()[-2000:].strip()}")
 
 
-def _stop(child: "subprocess.Popen[str]") -> None:
+def stop_process(child: "subprocess.Popen[Any]") -> None:
     child.terminate()
     try:
         child.wait(STOP_SECONDS)

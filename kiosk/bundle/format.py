@@ -30,10 +30,11 @@ MAX_MANIFEST_BYTES = 1 << 20
 
 LEDGER_PART = "ledger"
 NOTICES_PART = "notices"
+PATCH_PART = "patch"  # in place of the gallery's parts
 RULES_PART = "rules"
 WITHDRAWALS_PART = "withdrawals"
 FIRST_PARTS = (NOTICES_PART, WITHDRAWALS_PART)  # a file may hold these alone
-PART_NAME = r"^(ledger|notices|rules|withdrawals|gallery/\w[\w.-]*)$"
+PART_NAME = r"^(ledger|notices|patch|rules|withdrawals|gallery/\w[\w.-]*)$"
 
 
 class BundleRefused(KioskError):

@@ -18,6 +18,7 @@ from kiosk.bundle.format import (
     FIRST_PARTS,
     LEDGER_PART,
     NOTICES_PART,
+    PATCH_PART,
     RULES_PART,
     WITHDRAWALS_PART,
     BundleRefused,
@@ -41,6 +42,7 @@ from kiosk.bundle.installed import (
 from kiosk.bundle.ledger import Ledger
 from kiosk.bundle.memory import MEMORY_FILE, Memory, Notice, barred_among, subjects
 from kiosk.bundle.pairing import require_pairing
+from kiosk.bundle.patch import GalleryPatch, apply_patch
 from kiosk.bundle.records import DamagedState, write_record
 from kiosk.bundle.state import changing, recall, set_had_bundle
 from kiosk.bundle.trial import try_bundle
@@ -57,6 +59,7 @@ from kiosk.files import exists, make_private_folder, replacing, sync_folder
 from kiosk.matching.gallery import blank_people
 
 SPARE_DISK_BYTES = 8 << 20  # left for the event log
+LACKS_BASE = "it leaves out a gallery that this door does not have"
 CARRY_CHECK_IN = "carry `kiosk check-in` to the office, and build again"
 
 type Parts = Iterator[tuple[str, Iterable[bytes]]]
@@ -148,7 +151,7 @@ def _take_bundle(
 ) -> Installed:
     before, pending, held = recall(state_dir), load_pending(state_dir), _held(state_dir)
     _check_newer(manifest.number, before.number, held)
-    _check_room(manifest, state_dir)
+    _check_room(sum(part.size for part in manifest.parts), state_dir)
     reserve_space(state_dir)
 
     staged = state_dir / BUNDLES_FOLDER / "incoming"
@@ -165,6 +168,8 @@ def _take_bundle(
         checksums = {
             path.name: checksum(read_chunks(path)) for path in (staged / GALLERY_FOLDER).iterdir()
         }
+    elif PATCH_PART in texts:
+        checksums = _patch_gallery(None if returned else held, texts[PATCH_PART], staged, state_dir)
     else:
         checksums = _reuse_gallery(None if returned else held, manifest, staged)
     revoked = subjects(memory.notices, "revoked")
@@ -203,8 +208,8 @@ def _check_newer(offered: int, highest: int, held: InstalledBundle | None) -> No
             raise BundleRefused(f"it is no newer than this door's: {offered} is already installed")
 
 
-def _check_room(manifest: Manifest, state_dir: Path) -> None:
-    needed = sum(part.size for part in manifest.parts) + SPARE_DISK_BYTES
+def _check_room(size: int, state_dir: Path) -> None:
+    needed = size + SPARE_DISK_BYTES
     if needed > (free := shutil.disk_usage(state_dir).free):
         raise BundleRefused(
             f"the disk is too full: it needs {needed >> 20} MB, and {free >> 20} MB are free"
@@ -283,7 +288,22 @@ def _reuse_gallery(
                 (staged / GALLERY_FOLDER / name).hardlink_to(held.folder / GALLERY_FOLDER / name)
             sync_folder(staged / GALLERY_FOLDER)
             return held.gallery_checksums
-    raise BundleRefused("it leaves out a gallery that this door does not have", "push again")
+    raise BundleRefused(LACKS_BASE, "push again")
+
+
+def _patch_gallery(
+    held: InstalledBundle | None, part: bytes, staged: Path, state_dir: Path
+) -> dict[str, int]:
+    """Write the installed gallery with these changes, and return its checksums."""
+    try:
+        patch = msgspec.msgpack.decode(part, type=GalleryPatch)
+    except msgspec.DecodeError as error:
+        raise BundleRefused(f"this release cannot read its patch ({error})", "upgrade") from error
+    if held and held.gallery_id == patch.base_id:
+        _check_room(sum(file.size for file in patch.files.values()), state_dir)
+        with suppress(FileNotFoundError):
+            return apply_patch(patch, held.folder / GALLERY_FOLDER, staged / GALLERY_FOLDER)
+    raise BundleRefused(LACKS_BASE, "push again")
 
 
 def _activate(staged: Path, state_dir: Path) -> InstalledBundle:

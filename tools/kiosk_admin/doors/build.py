@@ -8,11 +8,12 @@ from typing import IO
 
 import msgspec
 
-from kiosk.bundle.format import LEDGER_PART, RULES_PART, Label, write_bundle
+from kiosk.bundle.format import LEDGER_PART, PATCH_PART, RULES_PART, Label, write_bundle
 from kiosk.bundle.installed import GALLERY_FOLDER
 from kiosk.matching.template import FEATURE_VERSION
 from kiosk_admin.backup.lost_builds import WouldUndo, next_ledger
 from kiosk_admin.doors.keys import Keys, live_key_ids
+from kiosk_admin.doors.patches import make_patch, remember_gallery
 from kiosk_admin.doors.withdrawals import first_parts
 from kiosk_admin.enrolment.gallery import update_scorer, write_site_gallery
 from kiosk_admin.enrolment.templates import pictures_for_doors, refresh_templates
@@ -33,9 +34,17 @@ def build_bundle(site: Site, out: Path, *, grant_again: bool = False) -> int:
 
 
 def write_site_bundle(
-    site: Site, file: IO[bytes], *, grant_again: bool = False, with_gallery: bool = True
+    site: Site,
+    file: IO[bytes],
+    *,
+    grant_again: bool = False,
+    with_gallery: bool = True,
+    base_id: str = "",
 ) -> int:
-    """Return its number. A bundle with no gallery suits only a door that has this `gallery_id`."""
+    """Return its number. A bundle with no gallery suits only a door that has this `gallery_id`.
+
+    With `base_id`, it may hold only the changes to that gallery, for a door that has it.
+    """
     if with_gallery:  # the slow work first, while other commands can still use the site
         refresh_templates(site)
         update_scorer(site)
@@ -47,9 +56,16 @@ def write_site_bundle(
         parts[LEDGER_PART] = msgspec.json.encode(next_ledger(site, rules, grant_again=grant_again))
         parts[RULES_PART] = msgspec.json.encode(rules)
         if with_gallery:
-            write_site_gallery(site, folder)
-            parts |= {f"{GALLERY_FOLDER}/{path.name}": path for path in sorted(folder.iterdir())}
+            parts |= _gallery_parts(site, folder, base_id)
         return _write(site, file, parts, gallery_id(site))
+
+
+def _gallery_parts(site: Site, folder: Path, base_id: str) -> Mapping[str, bytes | Path]:
+    write_site_gallery(site, folder)
+    remember_gallery(site, new_id := gallery_id(site), folder)
+    if patch := make_patch(site, base_id, new_id, folder):
+        return {PATCH_PART: patch}
+    return {f"{GALLERY_FOLDER}/{path.name}": path for path in sorted(folder.iterdir())}
 
 
 def write_withdrawals(site: Site, file: IO[bytes]) -> int:

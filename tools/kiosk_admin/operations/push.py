@@ -2,7 +2,7 @@
 
 Doors are asked first, because a restored site must learn what it has lost before it builds.
 Withdrawals go next, so that neither a slow build nor a refused bundle holds up a revocation.
-Then the bundle goes, without the gallery to doors that have it. Events come last.
+Then the bundle goes, with only what each door lacks of the gallery. Events come last.
 """
 
 import mmap
@@ -22,6 +22,7 @@ from kiosk.errors import KioskError
 from kiosk_admin.backup.lost_builds import WouldUndo
 from kiosk_admin.doors.build import gallery_id, write_site_bundle, write_withdrawals
 from kiosk_admin.doors.check_ins import concerns_of, last_event_id, learn_from, recognise, record
+from kiosk_admin.doors.patches import is_known
 from kiosk_admin.doors.registry import Door, find_door, list_doors
 from kiosk_admin.doors.ssh import Runner, on_each, run_on
 from kiosk_admin.site.changes import WITHDRAWN_KINDS, lacking, last_changes
@@ -114,19 +115,26 @@ def send_withdrawals(site: Site, run: Runner, doors: Iterable[Door]) -> set[Door
 def _send_bundles(
     site: Site, run: Runner, greeted: dict[Door, CheckIn], grant_again: bool
 ) -> Iterator[tuple[Door, Result]]:
-    """A door that refuses a bundle with no gallery gets a whole one, since its own may be bad."""
+    """A door that refuses a partial bundle gets a whole one, since its gallery may be bad."""
     gallery, left = gallery_id(site), set(greeted)
     cursors = {door: last_event_id(site, door) for door in greeted}
-    for with_gallery in (False, True):
-        doors = [door for door in left if with_gallery or greeted[door].gallery_id == gallery]
+    older = {each.gallery_id for each in greeted.values()} - {gallery}
+    for base in (gallery, *sorted(each for each in older if is_known(site, each)), ""):
+        doors = [door for door in left if not base or greeted[door].gallery_id == base]
         if not doors:
             continue
-        build = partial(write_site_bundle, site, grant_again=grant_again, with_gallery=with_gallery)
+        build = partial(
+            write_site_bundle,
+            site,
+            grant_again=grant_again,
+            with_gallery=base != gallery,
+            base_id=base,
+        )
         with _in_memory(build) as (number, content):
             for door, delivery in on_each(partial(_deliver, run, content, cursors), doors):
                 assert not isinstance(delivery, KioskError)
                 result = _conclude(site, door, number, *delivery)
-                if with_gallery or not result.error:
+                if not base or not result.error:
                     left.remove(door)
                     yield door, result
 

@@ -67,9 +67,8 @@ def _concerns(config: Config) -> list[Concern]:
         findings = check_answer(ask_door(config))
     except KioskError as refusal:  # a busy daemon must not hold up a revocation
         findings = [fault_from("daemon", refusal, READ_THE_JOURNAL)]
-    return concerns_among(
-        findings + check_machine(read_machine(config.state_dir), config.state_dir)
-    )
+    findings += check_machine(read_machine(config.state_dir), config.state_dir)
+    return concerns_among(findings)
 
 
 def concerns_among(findings: list[Finding]) -> list[Concern]:

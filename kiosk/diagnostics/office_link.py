@@ -45,7 +45,7 @@ def live_reports(
     sent, newest, due_at = None, None, 0.0
     for answer in _until_stale(_answers(config)):
         if is_due := time.monotonic() >= due_at:
-            machine = check_machine(read_machine(config.state_dir), config.state_dir)
+            machine = list(check_machine(read_machine(config.state_dir), config.state_dir))
             due_at = time.monotonic() + REPORT_SECONDS
         pairing = require_pairing(config.state_dir)
         status = answer if isinstance(answer, Status) else None

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from kiosk.errors import KioskError
+from kiosk_admin.cli.site_access import say
 
 app = typer.Typer()
 
@@ -18,15 +19,21 @@ def demo(
         int | None,
         typer.Option(min=0, metavar="N", help="Use your own hand at this webcam; the first is 0."),
     ] = None,
-    browser: Annotated[bool, typer.Option("--browser", help="Open the door's screen.")] = False,
+    browser: Annotated[bool, typer.Option("--browser", help="Open the page at once.")] = False,
+    office: Annotated[
+        bool, typer.Option("--office", help="Try the office's pages, on a drawn site.")
+    ] = False,
 ) -> None:
     """Watch a simulated door at work, with no hardware.
 
     It enrols some drawn hands, and plays them, a stranger and a photograph to the real daemon.
     It keeps nothing, and exits 1 if the door does the wrong thing.
+    With --office it serves the office's pages, with live simulated doors, until Ctrl-C.
 
     Example: kiosk-admin demo --browser
     """
+    if office and camera is not None:
+        raise typer.BadParameter("with --office, enrol your own hand from the browser's camera")
     if sys.platform == "win32":
         raise KioskError("the demo runs a door, which Windows cannot; run it under WSL")
 
@@ -37,7 +44,11 @@ def demo(
     for ending in (signal.SIGTERM, signal.SIGHUP):  # stop the door and delete the hands, as Ctrl-C
         signal.signal(ending, signal.default_int_handler)
     with TemporaryDirectory(prefix="kiosk-demo-") as folder:
-        if camera is None:
+        if office:
+            from kiosk_admin.demo.office import play_office
+
+            play_office(Path(folder), say, browser=browser)
+        elif camera is None:
             play_synthetic(Path(folder), typer.echo, browser=browser)
         else:
             play_camera(Path(folder), str(camera), typer.echo, browser=browser)

@@ -52,7 +52,7 @@ def play_synthetic(folder: Path, say: Say, *, browser: bool) -> None:
     say(f"In the office: drawing the hands of {', '.join(SEEDS)}, and enrolling them.")
     people = [Applicant(name, synthetic.write_stills(folder, seed)) for name, seed in SEEDS.items()]
     with create_site(folder / "site") as site:
-        _check_enrolled(enrol_files(site, people, TERMS))
+        check_enrolled(enrol_files(site, people, TERMS))
         say("Drawing a video of the doorway, and bringing a signed bundle to the door.")
         frames = chain.from_iterable(scene.frames() for scene in SCENES)
         door = DemoDoor(folder, site, str(synthetic.write_video(folder / "doorway.mp4", frames)))
@@ -65,7 +65,7 @@ def play_synthetic(folder: Path, say: Say, *, browser: bool) -> None:
 def play_camera(folder: Path, camera: str, say: Say, *, browser: bool) -> None:
     say("In the office: enrolling your hand. It is deleted when the demo ends.")
     with create_site(folder / "site") as site:
-        _check_enrolled(enrol_at_webcam(site, "you", camera, TERMS, say))
+        check_enrolled(enrol_at_webcam(site, "you", camera, TERMS, say))
         door = DemoDoor(folder, site, camera)
     with _screen(door, say, browser=browser), closing(door.run(CAMERA_SECONDS)) as events:
         say(f"\nYou have {CAMERA_SECONDS} seconds. Show your open hand, make a fist, and open it.")
@@ -90,7 +90,7 @@ def check_story(scenes: Iterable[Scene], events: list[Event]) -> None:
         raise KioskError(f"the lock did the wrong thing: {', '.join(moves)}")
 
 
-def _check_enrolled(outcome: Outcome) -> None:
+def check_enrolled(outcome: Outcome) -> None:
     for refusal in outcome.refusals:
         raise KioskError(f"enrolment refused {refusal.source}: {refusal.reason}")
 

@@ -13,6 +13,7 @@ from kiosk.access.policy import decide
 from kiosk.bundle import install
 from kiosk.errors import KioskError
 from kiosk_admin.backup.lost_builds import UNCONFIRMED
+from kiosk_admin.doors.build import gallery_id
 from kiosk_admin.doors.registry import replace_door
 from kiosk_admin.operations.backup import back_up, restore
 from kiosk_admin.operations.doors import door_states
@@ -216,9 +217,12 @@ def test_a_push_leaves_out_the_gallery_unless_the_door_lacks_it(site, doors):
     assert not card_opens(doors["front"], "Ada")
 
     (doors["front"].bundle.folder / "gallery" / "codes.bin").write_bytes(b"damaged")
-    assert Push(site, front).results["front"].error is None
+    mending = Push(site, front)
+    assert mending.results["front"].error is None
+    assert max(mending.sizes_sent) > whole * 0.9
     run(site, "remove-hand Ben 2")
-    assert max(Push(site, front).sizes_sent) > whole / 3
+    assert sum(Push(site, front).sizes_sent) < whole / 20
+    assert doors["front"].bundle.gallery_id == gallery_id(site)
 
 
 CHANGES = {

@@ -26,11 +26,11 @@ from benchmarks.speed.table import chosen_parts, line
 from benchmarks.speed.timing import Cost, command_words, run, scratch
 from kiosk.cli.main import app as door_app
 from kiosk_admin.cli.main import app as office_app
+from kiosk_admin.demo.live_doors import LOCAL_SHELL
 
 EVENTS_PER_HAND = 100
 EVALUATED_HANDS = 40
 # In place of ssh: run its last word here, so that `push` is timed without a network.
-LOCAL_SHELL = """sh -c 'for last; do :; done; eval "$last"' --"""
 
 
 def _leaves(command: Any, name: str) -> Iterator[str]:

@@ -62,6 +62,8 @@ kiosk install bundle
 kiosk check-bundle
 kiosk-admin door pair front
 kiosk-admin push front
+kiosk-admin status
+kiosk-admin webhook
 kiosk check-in
 kiosk-admin door check-in output
 kiosk-admin door events front
@@ -91,6 +93,9 @@ kiosk unlock
 kiosk lockdown
 kiosk lockdown --end
 kiosk block Ann
+kiosk office-link --once
+kiosk-admin unlock front
+kiosk-admin lockdown front --end
 """
 WITHOUT_A_SITE = """
 kiosk-admin evaluate people --method door
@@ -101,9 +106,10 @@ kiosk-admin learn-filters --size 11 --bits 8 --out filters.npz
 kiosk-admin demo
 """
 # These exit 1 to say that the door is unhealthy, or would stay shut.
-MAY_SAY_NO = ("kiosk status", "kiosk doctor", "kiosk-admin check")
+MAY_SAY_NO = ("kiosk-admin status", "kiosk status", "kiosk doctor", "kiosk-admin check")
 # These last until they are stopped, or wait for a person, so only their help is timed.
 ENDLESS = (
+    "kiosk-admin sync",
     "kiosk run",
     "kiosk screen",
     "kiosk mqtt",

@@ -24,6 +24,7 @@ from kiosk_admin.cli import (
     rights,
     rules,
     staff_lists,
+    status,
     visitors,
 )
 from kiosk_admin.cli import site as site_commands
@@ -37,7 +38,7 @@ class OfficeCommands(CommandList):
         "Staff lists": "import import-answers export",
         "Privacy": "consent export-person erase",
         "Rights": "rules check group door-group allow disallow schedule holiday",
-        "Doors": "door push pairing build rekey",
+        "Doors": "status unlock lockdown sync webhook door push pairing build rekey",
         "Reports": "events visits struggling audit keep-events",
         "The site": "timezone backup restore",
         "Research": "evaluate experiments learn-filters",
@@ -64,6 +65,7 @@ app.add_typer(rules.app)
 app.add_typer(rights.app)
 app.add_typer(hours.app)
 app.add_typer(bundles.app)
+app.add_typer(status.app)
 app.add_typer(doors.app, name="door")
 app.add_typer(reports.app)
 app.add_typer(papers.app)

@@ -226,3 +226,7 @@ CREATE TABLE audit (
     detail TEXT NOT NULL
 );
 CREATE INDEX audit_by_person ON audit (person_id) WHERE person_id IS NOT NULL;
+
+-- What the office last learnt of a door's health, as JSON
+
+ALTER TABLE doors ADD COLUMN health TEXT;

@@ -11,7 +11,6 @@ import pytest
 
 from kiosk.bundle.clock_check import confirmed_by_push
 from kiosk.bundle.installed import load_installed
-from kiosk_admin.doors.check_ins import stored_events
 from kiosk_admin.doors.registry import find_door
 from kiosk_admin.operations.status import door_statuses, is_syncing
 from kiosk_admin.site.people import get_person
@@ -35,6 +34,11 @@ def faults_of(site, name):
     }
 
 
+def collected(site, name, column):
+    query = f"SELECT {column} FROM door_events WHERE door_id = ? ORDER BY rowid"
+    return site.column(query, find_door(site, name).id)
+
+
 def wait_until_current(site, doors):
     for name, door in doors.items():
         wait_for(lambda n=name: status_of(site, n).lock and not status_of(site, n).lacks, 60)
@@ -55,9 +59,7 @@ def test_doors_keep_up_unaided_and_obey_the_office(tmp_path, site, monkeypatch):
         assert confirmed_by_push(east.config.state_dir)
 
         assert east.answer_to_card("Ada") == ("granted", "card")
-        wait_for(
-            lambda: "Ada" in [e.person for e in stored_events(site, find_door(site, "east"), 9)]
-        )
+        wait_for(lambda: get_person(site, "Ada").id in collected(site, "east", "person_id"))
 
         (west.folder / "cut").touch()
         os.kill(west.link_pid(), signal.SIGKILL)
@@ -80,7 +82,7 @@ def test_doors_keep_up_unaided_and_obey_the_office(tmp_path, site, monkeypatch):
         assert west.answer_to_card("Ada") == ("denied", "suspended")
         assert not west.status().lockdown  # an order is not kept for later
         logged = [event.id for event in west.events()]
-        wait_for(lambda: [e.id for e in stored_events(site, find_door(site, "west"), 99)] == logged)
+        wait_for(lambda: collected(site, "west", "event_id") == logged)
 
         assert "in lockdown" in admin(site.folder, "unlock", "east", exit_code=1).stdout
         run(site, "lockdown east --end\nunlock east --for 25s")

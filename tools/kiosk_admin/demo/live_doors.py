@@ -17,8 +17,9 @@ from kiosk.events.record import Event, EventQuery
 from kiosk.files import write_private
 from kiosk_admin.demo import doorway
 from kiosk_admin.demo.door import POLL_SECONDS, provision, stop_process
-from kiosk_admin.doors.registry import add_door, find_door
+from kiosk_admin.doors.registry import add_door, find_door, set_route
 from kiosk_admin.doors.ssh import SSH_VARIABLE
+from kiosk_admin.site.named import DOORS
 from kiosk_admin.site.store import open_site
 
 LOCAL_SHELL = """sh -c 'for last; do :; done; eval "exec $last"' ssh"""  # runs ssh's last word
@@ -31,6 +32,8 @@ source = "/dev/drawn-hands"
 
 [board]
 driver = "simulated"
+wiegand_d0_pin = 20
+wiegand_d1_pin = 21
 
 [door]
 continuous_duty = true
@@ -103,7 +106,8 @@ def simulated_doors(
     doors = {name: SimulatedDoor(folder / f"door-{number}") for number, name in enumerate(names)}
     with open_site(site_folder) as site:
         for name, door in doors.items():
-            add_door(site, name, "simulated", door.command)
+            give_route = set_route if DOORS.find(site, name) else add_door
+            give_route(site, name, "simulated", door.command)
         for name, door in doors.items():
             number = provision(site, door.config.state_dir, name)
             update = "UPDATE doors SET bundle_number = ? WHERE id = ?"

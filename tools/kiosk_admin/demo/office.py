@@ -26,24 +26,26 @@ def play_office(folder: Path, say: Say, *, browser: bool) -> None:
     site_folder = folder / "site"
     with create_site(site_folder, local_timezone()), open_site(site_folder, actor="demo") as site:
         workshop.add_members(site, folder / "pictures")
-    with simulated_doors(site_folder, folder, workshop.DOORS) as doors:
-        with open_site(site_folder, actor="demo") as site:
-            workshop.add_rules(site)
-            workshop.add_history(site)
-        with syncing(site_folder, lambda _: None), serving(site_folder, 0) as served:
-            logins = Logins(site_folder)
-            link = add_login(logins, "demo", "administrator")
-            say("Open this link, and choose a password for the administrator `demo`:")
-            say(f"  {link}")
-            say("For a receptionist's view, open this one in a private window:")
-            say(f"  {add_login(logins, 'reception', 'receptionist')}")
-            say(f"The office is at {served.url}")
-            say(f"Someone comes to a door every {WALK_UP_SECONDS} seconds. Try suspending them.")
-            say("Press Ctrl-C to stop. Nothing is kept.")
-            if browser:
-                webbrowser.open(link)
-            with suppress(KeyboardInterrupt):
-                _come_and_go(list(doors.values()))
+        workshop.add_doors(site)
+        workshop.add_history(site)
+    with (
+        simulated_doors(site_folder, folder, workshop.DOORS) as doors,
+        syncing(site_folder, lambda _: None),
+        serving(site_folder, 0) as served,
+    ):
+        logins = Logins(site_folder)
+        link = add_login(logins, "demo", "administrator")
+        say("Open this link, and choose a password for the administrator `demo`:")
+        say(f"  {link}")
+        say("For a receptionist's view, open this one in a private window:")
+        say(f"  {add_login(logins, 'reception', 'receptionist')}")
+        say(f"The office is at {served.url}")
+        say(f"Someone comes to a door every {WALK_UP_SECONDS} seconds. Try suspending them.")
+        say("Press Ctrl-C to stop. Nothing is kept.")
+        if browser:
+            webbrowser.open(link)
+        with suppress(KeyboardInterrupt):
+            _come_and_go(list(doors.values()))
 
 
 def _come_and_go(doors: list[SimulatedDoor]) -> None:

@@ -11,7 +11,7 @@ from kiosk.events.record import Event
 from kiosk.matching.confirm import THRESHOLD
 from kiosk_admin.demo import synthetic
 from kiosk_admin.demo.story import TERMS, check_enrolled
-from kiosk_admin.doors.registry import find_door
+from kiosk_admin.doors.registry import add_door, find_door
 from kiosk_admin.enrolment.enrol import enrol_files
 from kiosk_admin.enrolment.folders import Applicant
 from kiosk_admin.operations import people
@@ -47,17 +47,16 @@ def add_members(site: Site, pictures: Path) -> None:
     people.set_status(site, SUSPENDED, "suspended")
 
 
-def add_rules(site: Site) -> None:
-    """Once the doors exist."""
+def add_doors(site: Site) -> None:
+    for door in DOORS:
+        add_door(site, door)
     set_schedule(site, "workshop hours", parse_windows("mon-fri 08:00-22:00 sat-sun 10:00-18:00"))
     for group, doors, hours in (
-        ("staff", DOORS, None),
+        ("staff", [], None),
         ("members", [FRONT], None),
         ("members", [WORKSHOP], "workshop hours"),
     ):
-        for target in rights.find_targets(
-            site, doors == DOORS, [] if doors == DOORS else doors, []
-        ):
+        for target in rights.find_targets(site, not doors, doors, []):
             rights.allow(site, group, target, hours)
 
 

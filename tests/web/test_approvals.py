@@ -52,7 +52,7 @@ def test_invitations_are_made_printed_and_cancelled(admin, receptionist, site):
     assert invited.code not in receptionist.get(ada).text
     add_person(site, "Ben")
     page = admin.submit("/invitations", "/invitations", days="7")
-    slips = admin.get("/invitations/slips")
+    slips = admin.submit(page, "/invitations/slips")
     assert "<i>Ada</i>" in slips.text
     assert "script-src" not in slips.headers["Content-Security-Policy"]
     admin.submit(page, "/invitations/cancel")

@@ -4,7 +4,11 @@ import cv2
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from kiosk_admin.demo.live_doors import simulated_doors
 from kiosk_admin.demo.synthetic import draw_room, draw_still
+from kiosk_admin.doors.registry import add_door
+from kiosk_admin.site.people import add_person
+from kiosk_admin.sync.loop import syncing
 from kiosk_admin.web.server import serving
 from tests.support.pages import PASSWORD
 from tests.support.programs import require
@@ -14,6 +18,12 @@ expect.set_options(timeout=45_000)
 
 SEED, NAME, SIZE = 1, "<b>Zoë</b> Okafor", (640, 480)
 PHONE = {"width": 360, "height": 740}
+INSPECT = """() => ({
+  width: document.documentElement.scrollWidth,
+  unlabelled: [...document.querySelectorAll("input:not([type=hidden]), select, textarea")]
+    .filter((field) => !field.labels.length).map((field) => field.name),
+  links: [...document.querySelectorAll("a[href^='/']")].map((link) => link.getAttribute("href")),
+})"""
 
 
 @pytest.fixture(scope="module")
@@ -49,18 +59,57 @@ def page(browser, site):
 
 
 def press(page, label):
-    page.get_by_role("link", name=label).or_(page.get_by_role("button", name=label)).first.click()
+    link, button = (page.get_by_role(role, name=label, exact=True) for role in ("link", "button"))
+    link.or_(button).first.click(timeout=45_000)
+
+
+def says(page, text):
+    expect(page.get_by_role("main")).to_contain_text(text)
+
+
+def wait_for_sync(page):
+    press(page, "Doors")
+    says(page, "Up to date")
 
 
 def test_a_person_is_added_enrolled_admitted_suspended_and_refused(page, site, tmp_path):
-    press(page, "People")
-    press(page, "Add a person")
-    page.get_by_label("Name").fill(NAME)
-    press(page, "Add person")
-    press(page, "Enrol a hand")
-    page.get_by_label("How consent was given").fill("signed form 17")
-    press(page, "Start the camera")
-    expect(page.get_by_text("Take the hand away.")).to_be_visible()
-    page.screenshot(path="/tmp/cache-web/camera.png")
-    expect(page.get_by_role("status")).to_have_text(f"Enrolled {NAME}.")
-    expect(page.get_by_text("signed form 17")).to_be_visible()
+    with simulated_doors(site.folder, tmp_path, ["Front"]) as doors, syncing(site.folder, print):
+        press(page, "People")
+        press(page, "Add a person")
+        page.get_by_label("Name").fill(NAME)
+        press(page, "Add person")
+        press(page, "Enrol a hand")
+        page.get_by_label("How consent was given").fill("signed form 17")
+        press(page, "Start the camera")
+        says(page, "Take the hand away.")
+        says(page, f"Enrolled {NAME}.")
+        says(page, "signed form 17")
+
+        wait_for_sync(page)
+        assert doors["Front"].show_hand(SEED).kind == "granted"
+        expect(page.get_by_role("row", name="Let in")).to_contain_text(NAME)
+
+        press(page, NAME)
+        press(page, "Suspend")
+        says(page, f"{NAME} is suspended.")
+        wait_for_sync(page)
+        assert doors["Front"].show_hand(SEED).reason == "suspended"
+        expect(page.get_by_role("row", name="Refused")).to_contain_text("They were suspended")
+
+        press(page, "Lock down: Front")
+        press(page, "End lockdown: Front")
+        says(page, "Ended the lockdown at Front.")
+
+
+def test_no_page_is_wider_than_a_phone_and_every_field_has_a_label(page, site):
+    add_door(site, "W" * 60, "kiosk@front.invalid")
+    add_person(site, "W" * 200)
+    page.set_viewport_size(PHONE)
+    seen, waiting = set(), {"/doors"}
+    while waiting:
+        seen.add(path := waiting.pop())
+        page.goto(path)
+        found = page.evaluate(INSPECT)
+        assert (found["width"], found["unlabelled"]) == (PHONE["width"], []), path
+        waiting |= set(found["links"]) - seen
+    assert len(seen) > 20

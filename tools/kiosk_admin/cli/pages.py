@@ -47,6 +47,7 @@ def serve(
     Example: kiosk-admin serve --port 8470
     """
     from kiosk_admin.logins.accounts import DEFAULT_PORT
+    from kiosk_admin.sync.loop import syncing
     from kiosk_admin.web.server import load_certificate, serving
 
     if key and not certificate:
@@ -56,6 +57,7 @@ def serve(
     with (
         suppress(KeyboardInterrupt),
         serving(context.obj, DEFAULT_PORT if port is None else port, listen, loaded) as served,
+        syncing(context.obj, say),
     ):
         if served.first_link:
             say("Open this one-time link to make the first login:", served.first_link)

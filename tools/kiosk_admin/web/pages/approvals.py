@@ -96,9 +96,7 @@ def change_consent_text(visit: Visit) -> Reply:
     return redirect("/invitations", "Saved the consent text.")
 
 
-@routes.get("/invitations/slips", Who.ADMINISTRATOR)
+@routes.post("/invitations/slips", Who.ADMINISTRATOR, invitations_page, doing="Drawing the slips")
 def slips(visit: Visit) -> Reply:
-    """For one page of the list."""
     invited = invitations.list_invitations(visit.site)
-    page = invitations.slips_page(visit.site, Pager.of(visit, len(invited)).part_of(invited))
-    return Reply(page, is_for_print=True)
+    return Reply(invitations.slips_page(visit.site, invited), is_for_print=True)

@@ -90,7 +90,7 @@ def wiring_test(
 ) -> None:
     """Try each output and input in turn. It asks before it unlocks.
 
-    The daemon must be running, but needs no camera and no bundle.
+    The daemon must be running. It needs no bundle, and a camera only to measure the lamp.
 
     Example: kiosk wiring-test relay exit_button
     """

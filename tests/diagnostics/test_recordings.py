@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import cv2
 import msgspec
@@ -107,6 +108,12 @@ def test_a_frame_of_the_wrong_size_is_refused(size):
     recording.shots[number] = msgspec.structs.replace(recording.shots[number], jpeg=jpeg)
     with pytest.raises(KioskError, match=f"frame {number + 1}"):
         list(frames_of(recording))
+
+
+def test_a_recording_of_version_1_opens():
+    recording = read_recording(Path(__file__).parents[1] / "fixtures/recording-1/grey.recording")
+    assert [frame.image.shape for frame, _ in frames_of(recording)] == [(64, 64, 3)] * 3
+    assert any(tick.lit for tick in recording.shots[0].ticks)
 
 
 def test_with_the_door_stopped_nothing_is_recorded_and_an_old_file_is_kept(tmp_path):

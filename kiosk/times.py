@@ -22,6 +22,7 @@ _DAYS_AHEAD = {"yesterday": -1, "today": 0, "tomorrow": 1}
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _LENGTH = r"(\d{1,9}(?:\.\d+)?) ?([smhdw]|(?:sec|second|min|minute|hr|hour|day|week)s?)"
 _DAY_AND_TIME = r"(?:(.+?)(?:,? at |,? |t))?(\d\d?)(?::(\d\d)(?::(\d\d))?|(?= ?[ap]m)) ?([ap]m)?"
+_DATE_THEN_TIME = r"(.+?),?[ t](\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?)"
 _MONTHS = {name.lower(): number for number, name in enumerate(calendar.month_name) if name}
 _WEEKDAY = r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+"
 # A spreadsheet adds the day's first or last minute to a plain date.
@@ -121,7 +122,23 @@ def parse_day_or_moment(text: str, now: datetime, start: datetime | None = None)
         ) from error
 
 
-def end_of(limit: date, zone: tzinfo) -> datetime:
+def parse_dated(text: str, now: datetime, orders: Collection[str] = ORDERS) -> date:
+    """Read a file's date, or a `datetime` if a time of day follows it, on the clock of `now`."""
+    plain = name_key(text) if ":" in text else ""
+    found = len(plain) <= MAX_DATE_LENGTH and re.fullmatch(_DATE_THEN_TIME, plain)
+    if not found or re.search(_WHOLE_DAY, plain):
+        return parse_date(text, now.date(), orders)
+    return parse_moment(f"{parse_date(found[1], now.date(), orders)} {found[2]}", now, now.tzinfo)
+
+
+def start_of(limit: date, zone: tzinfo | None) -> datetime:
+    """When a whole day begins. A `datetime` is its own start."""
+    if isinstance(limit, datetime):
+        return limit
+    return _on_wall_clock(min(limit, _LAST_DAY), time(), zone)
+
+
+def end_of(limit: date, zone: tzinfo | None) -> datetime:
     """When a whole day is over. A `datetime` is its own end."""
     if isinstance(limit, datetime):
         return limit

@@ -127,6 +127,18 @@ def test_a_staff_list_neither_suspends_a_visitor_nor_widens_a_time(site, run, ta
     assert answers(site, "Ada", "2099-06-01 23:00", "2099-06-02 00:00") == ["allowed", "expired"]
 
 
+def test_a_staff_list_may_give_a_time_of_day_and_an_export_keeps_it(site, run, take, tmp_path):
+    take("name,valid from,End date (DD/MM/YYYY)\nAda,2099-05-04T09:00:00,04/05/2099 5:00 pm\n")
+    times = ["2099-05-04 08:59", "2099-05-04 16:59", "2099-05-04 17:00"]
+    assert answers(site, "Ada", *times) == ["not_yet_valid", "allowed", "expired"]
+    run(f"export --out '{tmp_path}/out.csv'")
+    run("set Ada --valid-from none --valid-until none")
+    take((tmp_path / "out.csv").read_bytes())
+    assert answers(site, "Ada", *times) == ["not_yet_valid", "allowed", "expired"]
+    with pytest.raises(KioskError):  # it would be a later time at each import
+        take("name,valid until\nAda,17:00\n")
+
+
 def test_a_typed_day_takes_the_place_of_a_time_on_that_day(site, run):
     run("add Ada --valid-until '2099-05-04 17:00'")
     assert re.search(r"valid until +2099-05-04 17:00\n", run("show Ada"))

@@ -1,10 +1,10 @@
 """Figures from the doors' events: visits by person and month, daily totals, and who struggles."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from copy import replace
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from itertools import pairwise
 from math import sqrt
 from statistics import fmean, variance
@@ -14,11 +14,11 @@ import msgspec
 
 from kiosk.errors import KioskError
 from kiosk.events.causes import OTHER_THAN_THE_HAND
-from kiosk.times import parse_date
+from kiosk.times import parse_date, start_of
 from kiosk_admin.operations.events import EventFilter, select
 from kiosk_admin.operations.periods import read_period
 from kiosk_admin.site.events import DAY_SECONDS, MOST_DAYS
-from kiosk_admin.site.people import STATUS, ids_named
+from kiosk_admin.site.people import ids_named, people_with_ids
 from kiosk_admin.site.store import Site
 
 RECENT_DAYS = 30
@@ -99,7 +99,7 @@ def _months(text: str, today: date) -> list[date]:
 
 def _midnights(first: date, last: date, zone: ZoneInfo) -> list[float]:
     days = (first + timedelta(step) for step in range((last - first).days + 1))
-    return [datetime.combine(day, time(), zone).timestamp() for day in days]
+    return [start_of(day, zone).timestamp() for day in days]
 
 
 def _day_number(midnights: list[float]) -> str:
@@ -140,16 +140,11 @@ def struggling(site: Site) -> list[Struggling]:
         found: dict[str, list[str]] = {}
         for person_id, why in (*_often_refused(site, recent), *_falling(site, recent)):
             found.setdefault(person_id, []).append(why)
-        query = "SELECT name FROM people WHERE id = ?"
         return [
-            Struggling(site.value(query, key), "; ".join(why), key) for key, why in found.items()
+            Struggling(person.name, "; ".join(found[person.id]), person.id)
+            for person in people_with_ids(site, list(found))
+            if person.status == "active"
         ]
-
-
-_ENROLLED = (
-    "(SELECT people.id, max(hands.added_at) AS enrolled_at FROM people "
-    f"JOIN hands ON person_id = people.id WHERE {STATUS} = 'active' GROUP BY people.id) AS people"
-)
 
 
 def _often_refused(site: Site, since: float) -> Iterator[tuple[str, str]]:
@@ -166,18 +161,23 @@ def _often_refused(site: Site, since: float) -> Iterator[tuple[str, str]]:
     ).fetchall()
     if len(rows) == MOST_REFUSALS_READ:
         since = rows[-1][1]
-    enrolled = dict(site.db.execute(f"SELECT * FROM {_ENROLLED}"))
-    refusals = Counter(key for key, when in rows if key in enrolled and when >= enrolled[key])
-    for person_id, count in refusals.most_common():
-        if count < FEWEST_REFUSALS:
-            break
+    refusals = defaultdict(list)
+    for person_id, when in rows:
+        refusals[person_id].append(when)
+    for person_id, times in refusals.items():
+        if len(times) < FEWEST_REFUSALS:
+            continue
+        enrolled_at = site.value("SELECT max(added_at) FROM hands WHERE person_id = ?", person_id)
+        if enrolled_at is None:
+            continue
+        count = sum(when >= enrolled_at for when in times)
         attempts = count + site.value(
             "SELECT count(*) FROM door_events "
             "WHERE person_id = ? AND kind = 'granted' AND time >= ?",
             person_id,
-            max(since, enrolled[person_id]),
+            max(since, enrolled_at),
         )
-        if count >= REFUSED_SHARE * attempts:
+        if count >= max(FEWEST_REFUSALS, REFUSED_SHARE * attempts):
             yield person_id, f"refused in {count} of {attempts} recent attempts"
 
 
@@ -191,7 +191,8 @@ def _falling(site: Site, since: float) -> Iterator[tuple[str, str]]:
     first, last = scores("ASC", "enrolled_at"), scores("DESC", "max(enrolled_at, ?1)")
     for person_id, *lists in site.db.execute(
         f"SELECT id, (SELECT json_group_array(score) FROM {first}), "
-        f"(SELECT json_group_array(score) FROM {last}) FROM {_ENROLLED} "
+        f"(SELECT json_group_array(score) FROM {last}) FROM (SELECT person_id AS id, "
+        "max(added_at) AS enrolled_at FROM hands GROUP BY 1) AS people "
         f"WHERE (SELECT avg(score) FROM {last}) < ?2 * (SELECT avg(score) FROM {first})",
         (since, FALLEN_TO),
     ):

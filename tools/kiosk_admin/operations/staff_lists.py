@@ -52,7 +52,7 @@ def import_staff_list(
         sheet = read_sheet(path, meaning_of, encoding, sheet_title)
         _refuse_stray_answers(sheet, answers)
         layout = work_out_layout(sheet, known, site.today())
-        entries = read_entries(sheet, layout, site.setting("pin_salt"), site.today(), date_order)
+        entries = read_entries(sheet, layout, site.setting("pin_salt"), site.now(), date_order)
         if suspend_missing and not entries:
             raise KioskError("the list is empty, so --suspend-missing would suspend everyone")
         stored = not (dry_run or layout.questions)

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, time, timedelta
+from datetime import datetime, timedelta
 
 from kiosk.errors import KioskError
-from kiosk.times import end_of, parse_day_or_moment
+from kiosk.times import end_of, parse_day_or_moment, start_of
 from kiosk_admin.operations.credentials import set_pin
 from kiosk_admin.site.access.schedules import parse_windows
 from kiosk_admin.site.access.visitors import describe_visit, read_visits, set_visit
@@ -52,9 +52,7 @@ class RevokedName(SimilarName):
 def period(site: Site, visit: Visit) -> tuple[datetime, datetime]:
     """From when, until just before when. A time of day as the end is on the day of the start."""
     now, zone = site.now(), site.timezone
-    starts = parse_day_or_moment(visit.start, now) if visit.start.strip() else now
-    if not isinstance(starts, datetime):
-        starts = datetime.combine(starts, time(), zone)
+    starts = start_of(parse_day_or_moment(visit.start, now), zone) if visit.start.strip() else now
     last = parse_day_or_moment(visit.end, now, starts) if visit.end.strip() else starts.date()
     ends = end_of(last, zone)
     if ends.timestamp() <= max(starts.timestamp(), now.timestamp()):
@@ -83,7 +81,7 @@ def add_visitor(site: Site, name: str, visit: Visit, *, different_person: bool =
     with site.transaction():
         starts, ends = period(site, visit)
         person_id = _visitor_named(site, name, different_person)
-        set_visit(site, person_id, None if visit.every_door else visit.doors, hours)
+        set_visit(site, person_id, None if visit.every_door else visit.doors, visit.hours.strip())
         # With no start, a door whose clock is a little behind still lets them in at once.
         first = starts if visit.start.strip() else starts.date()
         details: Details = limit_details("valid_from", first) | limit_details("valid_until", ends)

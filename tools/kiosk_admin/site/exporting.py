@@ -48,8 +48,8 @@ def export_staff_list(site: Site, path: Path) -> int:
             person.staff_number,
             person.status,
             "; ".join(person.groups),
-            person.valid_from,
-            person.valid_until,
+            f"{person.starts_at:%F %T}" if person.starts_at else person.valid_from,
+            f"{person.ends_at:%F %T}" if person.ends_at else person.valid_until,
             "; ".join(map(str, person.cards)),  # a spreadsheet would turn 12:34 into a time
             person.unlock_seconds and f"{person.unlock_seconds:g}",
         ]

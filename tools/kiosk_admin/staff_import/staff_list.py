@@ -4,13 +4,14 @@ import re
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
+from typing import cast
 
 from kiosk.errors import KioskError
 from kiosk.names import name_key
 from kiosk.spreadsheet import unguard_cell
-from kiosk.times import ORDERS, common_orders, parse_date
-from kiosk_admin.site.details import Details, parse_details
+from kiosk.times import ORDERS, common_orders, end_of, parse_dated, start_of
+from kiosk_admin.site.details import Details, limit_details, parse_details
 from kiosk_admin.site.fields import parse_pin, split_cards, staff_key
 from kiosk_admin.site.named import NONE, clean_name
 from kiosk_admin.staff_import import headings
@@ -36,9 +37,9 @@ class Entry:
 
 
 def read_entries(
-    sheet: Sheet, layout: Layout, pin_salt: bytes, today: date, date_order: str | None
+    sheet: Sheet, layout: Layout, pin_salt: bytes, now: datetime, date_order: str | None
 ) -> list[Entry]:
-    reader = _RowReader(sheet, layout, pin_salt, today, date_order)
+    reader = _RowReader(sheet, layout, pin_salt, now, date_order)
     faults = Faults()
 
     def read(row: Record) -> Entry | None:
@@ -56,10 +57,10 @@ def read_entries(
 
 class _RowReader:
     def __init__(
-        self, sheet: Sheet, layout: Layout, pin_salt: bytes, today: date, date_order: str | None
+        self, sheet: Sheet, layout: Layout, pin_salt: bytes, now: datetime, date_order: str | None
     ) -> None:
         self.pin_salt = pin_salt
-        self.today = today
+        self.now = now
         self.inactive_lines = layout.inactive_lines
         self.at = {meaning: layout.indexes(meaning) for meaning in MEANINGS}
         self.name_at = _name_columns(sheet, layout)
@@ -79,11 +80,14 @@ class _RowReader:
         if self.at["cards"]:
             texts["cards"] = self._cards(cells)
         details = parse_details(texts, self.pin_salt)
+        zone = self.now.tzinfo
         # Where several columns limit the days, the tightest holds.
         if limits := self._limits("valid from", cells):
-            details["valid_from"] = max(filter(None, limits), default=None)
+            first = max(filter(None, limits), key=lambda day: start_of(day, zone), default=None)
+            details |= _listed_limit("valid_from", first)
         if limits := self._limits("valid until", cells):
-            details["valid_until"] = min(filter(None, limits), default=None)
+            last = min(filter(None, limits), key=lambda day: end_of(day, zone), default=None)
+            details |= _listed_limit("valid_until", last)
         number = details.get("staff_number")
         digits = len(parse_pin(texts["pin"])) if details.get("pin_hash") else None
         suspended = line in self.inactive_lines
@@ -105,8 +109,13 @@ class _RowReader:
             if plain == NONE or (plain == "never" and meaning == "valid until"):
                 limits.append(None)
             elif plain not in _EMPTY:
-                limits.append(parse_date(cells[index], self.today, self.orders[index]))
+                limits.append(parse_dated(cells[index], self.now, self.orders[index]))
         return limits
+
+
+def _listed_limit(key: str, limit: date | None) -> Details:
+    """A list that gives only the day leaves a time that was set on that same day."""
+    return limit_details(key, limit) if isinstance(limit, datetime) else cast(Details, {key: limit})
 
 
 def _text(cell: str) -> str:

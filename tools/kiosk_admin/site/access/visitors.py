@@ -8,10 +8,13 @@ from kiosk_admin.site.access.schedules import format_windows, parse_windows
 from kiosk_admin.site.named import DOORS
 from kiosk_admin.site.store import Site
 
+_ANY_DAY = "mon,tue,wed,thu,fri,sat,sun,holiday "
+
 
 def set_visit(site: Site, person_id: str, doors: Iterable[str] | None, hours: str) -> None:
     """`doors` is None for every door. Empty `hours` set no limit beyond the person's dates."""
-    windows = format_windows(parse_windows(hours)) if hours else None
+    days = _ANY_DAY if hours[:1].isdigit() else ""
+    windows = format_windows(parse_windows(days + hours)) if hours else None
     with site.transaction():
         rows = [(DOORS.id_of(site, door),) for door in doors or ()]
         site.db.execute("DELETE FROM visitors WHERE person_id = ?", (person_id,))
@@ -32,7 +35,9 @@ def read_visits(site: Site, person_id: str | None = None) -> dict[str, Grant]:
     return {
         key: Grant(
             None if every_door else frozenset(doors[key]),
-            Schedule(hours, tuple(sorted(parse_windows(hours)))) if hours else None,
+            Schedule(hours.removeprefix(_ANY_DAY), tuple(sorted(parse_windows(hours))))
+            if hours
+            else None,
         )
         for key, every_door, hours in site.db.execute(query, (person_id,))
     }

@@ -17,7 +17,7 @@ ORDERS = ("dmy", "mdy", "ymd")
 FIRST_YEAR = 1900
 MAX_DATE_LENGTH = 60
 
-_LAST_DAY = date(9998, 12, 31)  # a later end could overflow
+_LATEST = date(9999, 1, 1)  # later days could overflow in another time zone
 _DAYS_AHEAD = {"yesterday": -1, "today": 0, "tomorrow": 1}
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _LENGTH = r"(\d{1,9}(?:\.\d+)?) ?([smhdw]|(?:sec|second|min|minute|hr|hour|day|week)s?)"
@@ -135,14 +135,14 @@ def start_of(limit: date, zone: tzinfo | None) -> datetime:
     """When a whole day begins. A `datetime` is its own start."""
     if isinstance(limit, datetime):
         return limit
-    return _on_wall_clock(min(limit, _LAST_DAY), time(), zone)
+    return _on_wall_clock(min(limit, _LATEST), time(), zone)
 
 
 def end_of(limit: date, zone: tzinfo | None) -> datetime:
     """When a whole day is over. A `datetime` is its own end."""
     if isinstance(limit, datetime):
         return limit
-    return _on_wall_clock(min(limit, _LAST_DAY) + timedelta(days=1), time(), zone)
+    return start_of(min(limit, _LATEST) + timedelta(days=1), zone)
 
 
 def _day_and_time(plain: str, today: date) -> tuple[date | None, time | None]:

@@ -1,6 +1,5 @@
 """Let a visitor in, in one step: only at the doors and times named, and with a PIN."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -64,7 +63,6 @@ def period(site: Site, visit: Visit) -> tuple[datetime, datetime]:
 
 def daily_hours(text: str) -> str:
     """Check typed hours. Those that name no day are for every day."""
-    hours = re.sub(r"^(?=\d)", "daily,holidays ", text.strip())
     if hours:
         parse_windows(hours)
     return hours

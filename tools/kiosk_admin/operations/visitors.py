@@ -1,5 +1,6 @@
 """Let a visitor in, in one step: only at the doors and times named, and with a PIN."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -63,6 +64,7 @@ def period(site: Site, visit: Visit) -> tuple[datetime, datetime]:
 
 def daily_hours(text: str) -> str:
     """Check typed hours. Those that name no day are for every day."""
+    hours = re.sub(r"^(?=\d)", "daily,holidays ", text.strip())
     if hours:
         parse_windows(hours)
     return hours
@@ -79,7 +81,7 @@ def add_visitor(site: Site, name: str, visit: Visit, *, different_person: bool =
     with site.transaction():
         starts, ends = period(site, visit)
         person_id = _visitor_named(site, name, different_person)
-        set_visit(site, person_id, None if visit.every_door else visit.doors, visit.hours.strip())
+        set_visit(site, person_id, None if visit.every_door else visit.doors, hours)
         # With no start, a door whose clock is a little behind still lets them in at once.
         first = starts if visit.start.strip() else starts.date()
         details: Details = limit_details("valid_from", first) | limit_details("valid_until", ends)

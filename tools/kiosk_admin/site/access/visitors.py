@@ -8,13 +8,12 @@ from kiosk_admin.site.access.schedules import format_windows, parse_windows
 from kiosk_admin.site.named import DOORS
 from kiosk_admin.site.store import Site
 
-_ANY_DAY = "mon,tue,wed,thu,fri,sat,sun,holiday "
+_ANY_DAY = "mon,tue,wed,thu,fri,sat,sun,holiday "  # left out of the name that people read
 
 
 def set_visit(site: Site, person_id: str, doors: Iterable[str] | None, hours: str) -> None:
     """`doors` is None for every door. Empty `hours` set no limit beyond the person's dates."""
-    days = _ANY_DAY if hours[:1].isdigit() else ""
-    windows = format_windows(parse_windows(days + hours)) if hours else None
+    windows = format_windows(parse_windows(hours)) if hours else None
     with site.transaction():
         rows = [(DOORS.id_of(site, door),) for door in doors or ()]
         site.db.execute("DELETE FROM visitors WHERE person_id = ?", (person_id,))

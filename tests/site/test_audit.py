@@ -1,5 +1,6 @@
 import getpass
 import json
+import zipfile
 
 import pytest
 
@@ -105,6 +106,15 @@ def test_a_restore_keeps_the_changes_made_since_the_backup_in_the_log(site, run,
     since = ["added group", "added", "renamed", "restored a backup"]
     assert actions == ["added", "joined group", *since]
     assert b"Zenobia" not in all_bytes(site.folder)
+
+
+def test_a_persons_export_holds_the_changes_to_them_alone(run, tmp_path):
+    for line in ("add Ada --groups none", "add Ben", "card add Ben 1:2", "suspend Ada"):
+        run(line)
+    run(f"export-person Ada --out '{tmp_path}/ada.zip'")
+    with zipfile.ZipFile(tmp_path / "ada.zip") as archive:
+        actions = [each["action"] for each in json.loads(archive.read("person.json"))["changes"]]
+    assert actions == ["added", "joined group", "left group", "suspended"]
 
 
 def test_pages_give_every_entry_once(site, take):

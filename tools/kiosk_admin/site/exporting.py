@@ -75,10 +75,14 @@ def export_person(site: Site, person: PersonRecord, path: Path) -> None:
             (person.id,),
         )
         waiting = [each for each in list_waiting(site) if each.person_id == person.id]
+        changes = site.db.execute(
+            "SELECT time, action, detail FROM audit WHERE person_id = ? ORDER BY id", (person.id,)
+        )
         record = {
             "format": PERSON_FORMAT,
             **summarise(person),
             "hands": hands,
+            "changes": [{"time": _utc(t), "action": a, "detail": d} for t, a, d in changes],
             "waiting_for_approval": waiting,
             "events": [{**msgspec.json.decode(event), "door": door} for door, event in events],
         }

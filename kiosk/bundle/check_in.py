@@ -9,6 +9,7 @@ import msgspec
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 
+from kiosk.bundle.enrolments import Parcel
 from kiosk.bundle.memory import Memory, Withdrawal
 
 MAX_EVENTS = 100_000
@@ -63,6 +64,7 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     log_id: Annotated[str, msgspec.Meta(pattern=r"^[\w-]{1,64}\Z")] | None = None
     events: list[dict[str, Any]] = []  # left loose, so that an older office can still push
     concerns: list[Concern] = []
+    outbox: str = ""  # names what waits for a check-in, and changes when more does
 
 
 class LiveReport(Report, frozen=True, kw_only=True):
@@ -70,7 +72,6 @@ class LiveReport(Report, frozen=True, kw_only=True):
 
     lock: LockState | None = None  # None: the daemon does not answer
     unlocked_until: Annotated[datetime, msgspec.Meta(tz=True)] | None = None
-    outbox: str = ""  # names what waits for a check-in, and changes when more does
 
 
 class CheckIn(Report, frozen=True, kw_only=True):
@@ -79,3 +80,4 @@ class CheckIn(Report, frozen=True, kw_only=True):
     memory: Memory
     gallery_id: str = ""
     confidential: bytes = b""
+    enrolments: list[Parcel] = []  # they are large, so they travel only with the events

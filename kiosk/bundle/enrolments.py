@@ -4,6 +4,7 @@ Each is encrypted to the site's public key before it touches the disk, so the do
 again. Its file is named for its invitation, which marks that invitation as used.
 """
 
+import hashlib
 import hmac
 import shutil
 from collections.abc import Collection
@@ -53,6 +54,15 @@ def store_enrolment(state_dir: Path, enrolment: Enrolment, site_key: bytes) -> N
 
 def used_invitations(state_dir: Path) -> frozenset[str]:
     return frozenset(path.stem for path in _stored(state_dir))
+
+
+def outbox(state_dir: Path) -> str:
+    """Empty when no enrolment waits, and different whenever another does."""
+    try:
+        names = " ".join(path.stem for path in _stored(state_dir))
+    except OSError:
+        return "unreadable"  # a full check-in then says why
+    return names and hashlib.sha256(names.encode()).hexdigest()[:16]
 
 
 def is_full(state_dir: Path) -> bool:

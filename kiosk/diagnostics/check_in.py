@@ -8,6 +8,7 @@ import msgspec
 
 from kiosk.bundle.check_in import MAX_EVENTS, CheckIn, Concern, Confidential, Report
 from kiosk.bundle.clock_check import compare_with_office
+from kiosk.bundle.enrolments import outbox, pack_parcels
 from kiosk.bundle.installed import InstalledBundle, load_installed, load_pending
 from kiosk.bundle.pairing import require_pairing
 from kiosk.bundle.records import DamagedState
@@ -26,7 +27,10 @@ from kiosk.privileges import become_owner_of
 def gather_check_in(
     config_path: Path, cursor: tuple[str, int] | None, office_time: float | None
 ) -> CheckIn:
-    """`cursor` is the log and the last event that the office has. None leaves events out."""
+    """`cursor` is the log and the last event that the office has.
+
+    None leaves out the events and the enrolments.
+    """
     config = load_config(config_path)
     written = written_configuration(config_path)
     become_owner_of(config.state_dir)
@@ -46,8 +50,21 @@ def gather_check_in(
         clock_ahead_seconds=ahead,
         configuration=written,
         concerns=_concerns(config),
+        outbox=outbox(config.state_dir),
     )
-    return with_events(check_in, config, *cursor) if cursor else check_in
+    if cursor is None:
+        return check_in
+    return with_events(_with_enrolments(check_in, config, pairing.key), config, *cursor)
+
+
+def _with_enrolments(check_in: CheckIn, config: Config, door_key: bytes) -> CheckIn:
+    try:
+        return msgspec.structs.replace(
+            check_in, enrolments=pack_parcels(config.state_dir, door_key)
+        )
+    except OSError as error:
+        unread = Concern("state", f"cannot read its enrolments: {error}", "check the SD card")
+        return msgspec.structs.replace(check_in, concerns=[*check_in.concerns, unread])
 
 
 def written_configuration(config_path: Path) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from kiosk.bundle.check_in import REPORT_SECONDS, LiveReport, LockState
 from kiosk.bundle.clock_check import TOLERANCE_SECONDS, compare_with_office, read_clock
+from kiosk.bundle.enrolments import outbox
 from kiosk.bundle.installed import newest_folder
 from kiosk.bundle.pairing import require_pairing
 from kiosk.bundle.records import DamagedState
@@ -57,6 +58,7 @@ def live_reports(
             clock_ahead_seconds=ahead,
             configuration=written,
             concerns=concerns_among(check_answer(answer) + machine),
+            outbox=outbox(config.state_dir),
             lock=_lock(status) if status else None,
             unlocked_until=status.unlocked_until if status else None,
         )

@@ -40,7 +40,7 @@ def test_the_demo_fails_when_the_door_does_the_wrong_thing(wrong):
 @pytest.mark.slow
 def test_the_demo_admits_its_people_offers_the_screen_and_keeps_nothing(tmp_path):
     done = run_module("kiosk_admin", "demo", cwd=tmp_path, env=os.environ | {"TMPDIR": tmp_path})
-    assert "granted  Ada" in done.stdout and "granted  Ben" in done.stdout
+    assert all(f"granted   {name}" in done.stdout for name in ("Ada", "Ben", "Dora"))
     assert "http://127.0.0.1:" in done.stdout
     assert list(tmp_path.iterdir()) == []
 
@@ -52,4 +52,4 @@ def test_the_camera_demo_enrols_the_hand_that_it_sees_and_then_admits_it(tmp_pat
     camera = write_video(tmp_path / "camera.mp4", showing)
     said = []
     play_camera(tmp_path, str(camera), said.append, browser=False)
-    assert any("granted  you" in line for line in said)
+    assert any("granted   you" in line for line in said)

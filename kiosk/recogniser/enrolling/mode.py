@@ -31,7 +31,7 @@ class EnrollingMode:
         self._state_dir = state_dir
         self._reader: CodeReader | None = None
         self._session = 0
-        self._capture: Capture | None = None
+        self.capture: Capture | None = None
         self._coach = Coach()
         self._reported: CaptureProgress | None = None
         self._seen_at = -math.inf
@@ -46,12 +46,12 @@ class EnrollingMode:
                 self._reader = (self._reader or CodeReader()) if wanted else None
             case StartEnrolment(session, person_id, makes_fist):
                 self._release_pipeline()
-                self._session, self._capture = session, Capture(person_id, makes_fist)
+                self._session, self.capture = session, Capture(person_id, makes_fist)
                 self._coach = Coach()
                 self._hand_came_earlier = self._hand_in_view
             case StopEnrolment():
                 self._release_pipeline()
-                self._capture = None
+                self.capture = None
             case KeepEnrolment():
                 return [self._store(order)]
         return []
@@ -59,13 +59,13 @@ class EnrollingMode:
     def step(self, frame: Frame, enrolled: Enrolled | None) -> list[FromRecogniser]:
         """In place of the pipeline's own step."""
         pipeline = self._pipeline
-        if self._capture and self._has_pipeline:
-            messages = self._take_pictures(self._capture, frame, enrolled)
+        if self.capture and self._has_pipeline:
+            messages = self._take_pictures(self.capture, frame, enrolled)
         elif self._hand_was_captured:
             messages = _without_verdicts(pipeline.step(frame, None))
         else:
             messages = pipeline.step(frame, enrolled)
-            if self._capture or self._hand_came_earlier:
+            if self.capture or self._hand_came_earlier:
                 messages = [each for each in messages if not self._is_needless_refusal(each)]
         if not pipeline.was_dark:
             self._follow_hand(frame.captured_at)
@@ -79,7 +79,7 @@ class EnrollingMode:
 
     @property
     def _has_pipeline(self) -> bool:
-        return bool(self._capture and not self._capture.is_over and not self._hand_came_earlier)
+        return bool(self.capture and not self.capture.is_over and not self._hand_came_earlier)
 
     def _take_pictures(
         self, capture: Capture, frame: Frame, enrolled: Enrolled | None
@@ -98,15 +98,15 @@ class EnrollingMode:
         return _without_verdicts(messages)
 
     def _release_pipeline(self) -> None:
-        if self._capture and self._has_pipeline:
+        if self.capture and self._has_pipeline:
             self._pipeline.end_attempt(self._seen_at)
-            self._hand_was_captured = self._hand_in_view and self._capture.stage != "waiting"
+            self._hand_was_captured = self._hand_in_view and self.capture.stage != "waiting"
 
     def _is_needless_refusal(self, message: FromRecogniser) -> bool:
         """Of a hand that holds a card or a code, or that was raised too soon."""
         if not isinstance(message, Verdict) or message.person_id or message.recognised_id:
             return False
-        return self._capture is not None or not message.usable_hand
+        return self.capture is not None or not message.usable_hand
 
     def _follow_hand(self, now: float) -> None:
         sighting = self._pipeline.sighting
@@ -118,17 +118,17 @@ class EnrollingMode:
             self._hand_came_earlier = self._hand_was_captured = False
 
     def _report(self, now: float) -> list[FromRecogniser]:
-        if (capture := self._capture) is None:
+        if (capture := self.capture) is None:
             return []
         self._coach.advise("remove_hand" if self._hand_came_earlier else capture.hint, now)
         progress = CaptureProgress(self._session, capture.stage, self._coach.hint, capture.detail)
         if capture.stage in ("failed", "other_person"):
-            self._capture = None
+            self.capture = None
         before, self._reported = self._reported, progress
         return [] if progress == before else [progress]
 
     def _read_code(self, frame: Frame) -> list[FromRecogniser]:
-        is_capturing = self._capture and self._capture.stage in ("hand", "again")
+        is_capturing = self.capture and self.capture.stage in ("hand", "again")
         needs_every_frame = self._pipeline.hint in ("bend_fingers", "open_hand")
         if self._reader is None or is_capturing or needs_every_frame:
             return []
@@ -136,10 +136,10 @@ class EnrollingMode:
         return [CodeSeen(code)] if code else []
 
     def _store(self, order: KeepEnrolment) -> CaptureProgress:
-        capture = self._capture
+        capture = self.capture
         if capture is None or capture.stage != "taken" or order.session != self._session:
             return CaptureProgress(order.session, "failed", detail="its pictures were lost")
-        self._capture, self._hand_came_earlier = None, self._hand_in_view
+        self.capture, self._hand_came_earlier = None, self._hand_in_view
         crops = [(crop.jpeg, crop.landmarks) for crop in capture.crops]
         try:
             store_enrolment(self._state_dir, Enrolment(order.agreement, crops), order.site_key)

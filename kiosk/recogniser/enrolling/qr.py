@@ -23,7 +23,9 @@ class CodeReader:
     def read(self, frame: Frame) -> str | None:
         """A code is given once, and again only after it has left the picture."""
         now = frame.captured_at
-        if now - self._looked_at < GAP_SECONDS or not self._gate.worth_searching(frame):
+        if now - self._looked_at < GAP_SECONDS:
+            return None
+        if self._last is None and not self._gate.worth_searching(frame):
             return None
         self._looked_at = now
         code = self._decode(frame)

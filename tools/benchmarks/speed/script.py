@@ -17,6 +17,7 @@ kiosk-admin enroll --consent yes Ann hand.jpg
 kiosk-admin identify --json hand.jpg
 kiosk-admin explain hand.jpg --person Ann --out explained.png
 kiosk-admin consent-text
+kiosk-admin sign --out sign.html
 kiosk-admin invite Ann
 kiosk-admin approve --list
 kiosk-admin suspend Ann

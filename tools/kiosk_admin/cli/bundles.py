@@ -101,6 +101,8 @@ def _print_result(result: "Result") -> None:
     say(f"{result.door}: {f'FAILED: {result.error}' if result.error else done}")
     if result.error and result.withdrawals:
         say(f"{result.door}: has all {WITHDRAWALS}")
+    if result.new_enrolments:
+        say(f"{result.door}: new enrolments: {result.new_enrolments}; `approve` lists them")
     for warning in result.warnings:
         say(f"{result.door}: warning: {warning}")
 

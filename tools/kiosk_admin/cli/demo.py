@@ -27,6 +27,7 @@ def demo(
     """Watch a simulated door at work, with no hardware.
 
     It enrols some drawn hands, and plays them, a stranger and a photograph to the real daemon.
+    Then someone enrols herself at the door, and gets in once the office has approved it.
     It keeps nothing, and exits 1 if the door does the wrong thing.
     With --office it serves the office's pages, with live simulated doors, until Ctrl-C.
 

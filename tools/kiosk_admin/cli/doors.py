@@ -173,12 +173,14 @@ def check_in(
     with opened(context) as site:
         taken = take_check_in(site, file, say)
     if taken.door is None:
-        say("This door has no name, so its events are not kept.")
+        say("This door has no name, so its events are not kept.", *taken.warnings)
     else:
         say(
             f"{taken.door}: has bundle {taken.bundle or 'none'}; new events: {taken.new_events}",
             *(f"{taken.door}: warning: {warning}" for warning in taken.warnings),
         )
+    if taken.new_enrolments:
+        say(f"New enrolments: {taken.new_enrolments}; `approve` lists them.")
 
 
 @app.command()

@@ -9,7 +9,7 @@ import typer
 from kiosk.command_line import print_json
 from kiosk_admin.cli.enrolment import report_outcome
 from kiosk_admin.cli.people import DifferentPerson, asking_about_name
-from kiosk_admin.cli.site_access import Json, ask, opened, say, say_changed, say_table
+from kiosk_admin.cli.site_access import Json, Out, ask, opened, say, say_changed, say_table
 
 if TYPE_CHECKING:
     from kiosk_admin.operations.invitations import Invited
@@ -128,6 +128,18 @@ def consent_text(
         if text is not None:
             set_consent_text(site, text)
         (say if text is None else say_changed)(invitations.consent_text(site))
+
+
+@app.command()
+def sign(out: Out) -> None:
+    """Write a one-page sign, as HTML, that explains the lights and buzzer of a door.
+
+    Example: kiosk-admin sign --out sign.html
+    """
+    from kiosk_admin.printing.sign import render_sign
+
+    out.write_text(render_sign(), encoding="utf-8")
+    say(f"Open {out} in a browser, and print it.")
 
 
 @app.command()

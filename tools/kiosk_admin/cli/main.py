@@ -38,7 +38,7 @@ class OfficeCommands(CommandList):
         "Staff lists": "import import-answers export",
         "Privacy": "consent export-person erase",
         "Rights": "rules check group door-group allow disallow schedule holiday",
-        "Doors": "status unlock lockdown sync webhook door push pairing build rekey",
+        "Doors": "status unlock lockdown sync webhook door push pairing build sign rekey",
         "Reports": "events visits struggling audit keep-events",
         "The site": "timezone backup restore",
         "Research": "evaluate experiments learn-filters",

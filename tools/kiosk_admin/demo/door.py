@@ -11,8 +11,10 @@ from typing import Any
 
 import msgspec
 
+from kiosk.bundle.check_in import CheckIn
 from kiosk.bundle.install import install
 from kiosk.bundle.state import pair
+from kiosk.diagnostics.check_in import gather_check_in
 from kiosk.errors import KioskError
 from kiosk.events.queries import read_pages
 from kiosk.events.record import Event, EventQuery
@@ -51,7 +53,14 @@ class DemoDoor:
         (folder / "words.toml").write_text(WORDS, encoding="utf-8")
         self._state_dir = folder / "door"
         self._names = {person.id: person.name for person in list_people(site)}
+        self._last_id = 0
+        self.update(site)
+
+    def update(self, site: Site) -> None:
         provision(site, self._state_dir)
+
+    def check_in(self) -> CheckIn:
+        return gather_check_in(self._path, ("", 0), None)
 
     @contextmanager
     def screen(self) -> Iterator[str]:
@@ -64,16 +73,16 @@ class DemoDoor:
 
     def run(self, seconds: float) -> Generator[Event]:
         """The door's events as they happen, until its video ends or the time is up."""
-        ends_at, last_id, ended = time.monotonic() + seconds, 0, False
+        ends_at, ended = time.monotonic() + seconds, False
         with self._running("run") as daemon:
             while not ended:
                 time.sleep(POLL_SECONDS)
                 if time.monotonic() > ends_at:
                     stop_process(daemon)
                 ended = daemon.poll() is not None
-                pages = read_pages(self._state_dir, EventQuery(after_id=last_id), self._names)
+                pages = read_pages(self._state_dir, EventQuery(after_id=self._last_id), self._names)
                 for event in chain.from_iterable(pages):
-                    last_id = event.id or last_id
+                    self._last_id = event.id or self._last_id
                     yield event
         if daemon.returncode:
             raise self._failure("daemon")

@@ -1,7 +1,7 @@
 """What the demo shows, and how it checks that the door did right."""
 
 import webbrowser
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import chain
@@ -11,7 +11,7 @@ import numpy as np
 
 from kiosk.errors import KioskError
 from kiosk.events.record import Event
-from kiosk_admin.demo import synthetic
+from kiosk_admin.demo import self_enrolment, synthetic
 from kiosk_admin.demo.door import DemoDoor
 from kiosk_admin.enrolment.enrol import Outcome, Terms, enrol_files
 from kiosk_admin.enrolment.folders import Applicant
@@ -46,6 +46,7 @@ SCENES = (
     Scene("Someone holds up a photograph of Ben's hand.", SEEDS["Ben"], None, is_photo=True),
     Scene("Ben comes himself.", SEEDS["Ben"], "Ben"),
 )
+AFTER_APPROVAL = Scene("Dora comes back.", self_enrolment.SEED, self_enrolment.NAME)
 
 
 def play_synthetic(folder: Path, say: Say, *, browser: bool) -> None:
@@ -55,11 +56,24 @@ def play_synthetic(folder: Path, say: Say, *, browser: bool) -> None:
         check_enrolled(enrol_files(site, people, TERMS))
         say("Drawing a video of the doorway, and bringing a signed bundle to the door.")
         frames = chain.from_iterable(scene.frames() for scene in SCENES)
-        door = DemoDoor(folder, site, str(synthetic.write_video(folder / "doorway.mp4", frames)))
-    with _screen(door, say, browser=browser), closing(door.run(VIDEO_LIMIT_SECONDS)) as events:
-        check_story(SCENES, list(_narrate(events, (scene.caption for scene in SCENES), say)))
-    say("\nThe door opened for Ada and Ben, and for neither the stranger nor the photograph.")
+        video = folder / "doorway.mp4"
+        synthetic.write_video(video, chain(frames, self_enrolment.invite_and_film(site)))
+        door = DemoDoor(folder, site, str(video))
+        with _screen(door, say, browser=browser):
+            _play(door, SCENES, say, self_enrolment.CAPTION)
+            say("\nIn the office: collecting her enrolment, approving it, and updating the door.")
+            check_enrolled(self_enrolment.collect_and_approve(site, door))
+            door.update(site)
+            synthetic.write_video(video, AFTER_APPROVAL.frames())
+            _play(door, [AFTER_APPROVAL], say)
+    say("\nThe door opened for Ada, Ben and Dora, and for neither the stranger nor the photograph.")
     say("To try your own hand: kiosk-admin demo --camera 0")
+
+
+def _play(door: DemoDoor, scenes: Sequence[Scene], say: Say, *further_captions: str) -> None:
+    captions = chain((scene.caption for scene in scenes), further_captions)
+    with closing(door.run(VIDEO_LIMIT_SECONDS)) as events:
+        check_story(scenes, list(_narrate(events, captions, say)))
 
 
 def play_camera(folder: Path, camera: str, say: Say, *, browser: bool) -> None:
@@ -108,10 +122,15 @@ def _screen(door: DemoDoor, say: Say, *, browser: bool) -> Iterator[None]:
 def _narrate(events: Iterable[Event], captions: Iterator[str], say: Say) -> Iterator[Event]:
     """Each caption comes once the door is ready for its scene."""
     for event in events:
-        if event.kind in ("granted", "denied", "unlocked", "locked", "fault"):
-            about = {"granted": event.person, "denied": event.reason, "fault": event.detail}
+        if event.kind in ("granted", "denied", "unlocked", "locked", "fault", "enrolment"):
+            about = {
+                "enrolment": f"{event.reason} {event.detail}",
+                "granted": event.person,
+                "denied": event.reason,
+                "fault": event.detail,
+            }
             clock = f"{event.time.astimezone():%H:%M:%S}"
-            say(f"  {clock}  {event.kind:9}{about.get(event.kind, '')}".rstrip())
+            say(f"  {clock}  {event.kind:10}{about.get(event.kind, '')}".rstrip())
         if event.kind in ("started", "denied", "locked") and (caption := next(captions, None)):
             say(f"\n{caption}")
         yield event

@@ -10,6 +10,7 @@ from kiosk.bundle.check_in import CheckIn
 from kiosk.bundle.records import decode_record, encode_record
 from kiosk.errors import KioskError
 from kiosk_admin.doors.check_ins import concerns_of, learn_from, recognise, record
+from kiosk_admin.doors.enrolments import collect_enrolments
 from kiosk_admin.doors.keys import pairing_for, rekey
 from kiosk_admin.doors.registry import find_door, list_doors
 from kiosk_admin.doors.ssh import run_on
@@ -43,6 +44,7 @@ class CheckedIn(msgspec.Struct, frozen=True):
     bundle: int | None
     new_events: int = 0
     warnings: list[str] = []
+    new_enrolments: int = 0
 
 
 class Keyholders(msgspec.Struct, frozen=True):
@@ -107,11 +109,14 @@ def take_check_in(site: Site, path: Path, tell: Callable[[str], None]) -> Checke
     for news in learn_from(site, [check_in]):
         tell(news)
     if check_in.door_name is None:
-        return CheckedIn(None, check_in.installed)
+        queued, warnings = collect_enrolments(site, check_in)
+        return CheckedIn(None, check_in.installed, 0, list(warnings), queued)
     door = find_door(site, check_in.door_name)
     recognise(site, door, check_in)
     added = record(site, door, check_in)
-    return CheckedIn(door.name, check_in.installed, added, list(concerns_of(check_in)))
+    queued, warnings = collect_enrolments(site, check_in)
+    warnings += tuple(concerns_of(check_in))
+    return CheckedIn(door.name, check_in.installed, added, list(warnings), queued)
 
 
 def reported_configuration(site: Site, name: str) -> bytes:

@@ -22,6 +22,7 @@ from kiosk.errors import KioskError
 from kiosk_admin.backup.lost_builds import WouldUndo
 from kiosk_admin.doors.build import gallery_id, write_site_bundle, write_withdrawals
 from kiosk_admin.doors.check_ins import concerns_of, last_event_id, learn_from, recognise, record
+from kiosk_admin.doors.enrolments import Collected, collect_enrolments
 from kiosk_admin.doors.patches import is_known
 from kiosk_admin.doors.registry import Door, find_door, list_doors
 from kiosk_admin.doors.ssh import Runner, on_each, run_on
@@ -39,6 +40,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     bundle: int | None = None  # None: it did not get this push's bundle
     withdrawals: bool = False  # whether it has all revocations, suspensions and removed cards
     new_events: int = 0
+    new_enrolments: int = 0
     error: str | None = None
     warnings: list[str] = []
 
@@ -79,15 +81,43 @@ def push(
             yield Result(door=door.name, error=str(error))
 
     withdrawn = _withdraw_first(site, run, greeted)
+    collected = _collect_enrolments(site, run, greeted)
     waiting = set(greeted)
     try:
         for door, result in _send_bundles(site, run, greeted, grant_again):
             waiting.remove(door)
-            yield msgspec.structs.replace(result, withdrawals=not result.error or door in withdrawn)
+            queued, warnings = collected.get(door, Collected())
+            yield msgspec.structs.replace(
+                result,
+                withdrawals=not result.error or door in withdrawn,
+                new_enrolments=queued,
+                warnings=[*warnings, *result.warnings],
+            )
     except WouldUndo:
         for door in waiting:
             yield Result(door=door.name, withdrawals=door in withdrawn, error=NOT_SENT)
         raise
+
+
+def _collect_enrolments(
+    site: Site, run: Runner, greeted: dict[Door, CheckIn]
+) -> dict[Door, Collected]:
+    """Before the build, so that this push's bundle has the doors delete their copies."""
+    cursors = {door: last_event_id(site, door) for door in greeted if greeted[door].outbox}
+
+    def fetch(door: Door) -> CheckIn:
+        return _check_in(run, door, *_since(door, cursors[door]), seconds=WORK_SECONDS)
+
+    return {
+        door: Collected(0, (f"its enrolments were not collected: {answer}",))
+        if isinstance(answer, KioskError)
+        else collect_enrolments(site, answer)
+        for door, answer in on_each(fetch, cursors)
+    }
+
+
+def _since(door: Door, event_id: int) -> list[str]:
+    return [f"--log-id={door.log_id or ''}", f"--after={event_id}"]
 
 
 def _withdraw_first(site: Site, run: Runner, greeted: dict[Door, CheckIn]) -> set[Door]:
@@ -171,7 +201,7 @@ def _deliver(
         _install(run, content, door)
     except KioskError as error:
         refusal = str(error)
-    options = [f"--log-id={door.log_id or ''}", f"--after={cursors[door]}"]
+    options = _since(door, cursors[door])
     try:
         return refusal, _check_in(
             run, door, *options, f"--office-time={time.time()}", seconds=WORK_SECONDS

@@ -37,7 +37,7 @@ def _grain(shape: tuple[int, ...]) -> np.ndarray:
     return np.random.default_rng(0).integers(0, 4, (2 * shape[0], *shape[1:]), np.uint8)
 
 
-def _with_grain(frame: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def with_grain(frame: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """No two frames of a working camera are the same."""
     top = rng.integers(len(frame))
     return cv2.add(frame, _grain(frame.shape)[top : top + len(frame)])
@@ -57,7 +57,7 @@ def draw_still(seed: int, take: int = 0, size: Size = STILL_SIZE) -> np.ndarray:
         yaw_degrees=rng.uniform(-7, 7),
         light=rng.uniform(0.8, 1.02),
     )
-    return _with_grain(draw_hand(seed, pose, draw_room(size, take)), rng)
+    return with_grain(draw_hand(seed, pose, draw_room(size, take)), rng)
 
 
 def write_stills(folder: Path, seed: int, takes: Iterable[int] = range(3)) -> list[Path]:
@@ -95,7 +95,7 @@ def walk_up_frames(
 ) -> Iterator[np.ndarray]:
     rng = np.random.default_rng(seed)
     for pose in walk_up_poses(bends=bends, rate=rate, linger=linger):
-        yield _with_grain(draw_hand(seed, pose, draw_room(size)), rng)
+        yield with_grain(draw_hand(seed, pose, draw_room(size)), rng)
 
 
 def photo_frames(seed: int) -> Iterator[np.ndarray]:
@@ -110,7 +110,7 @@ def photo_frames(seed: int) -> Iterator[np.ndarray]:
         warp[:, 2] += (width / 2 + pose.x * height, height / 2 + pose.y * height) - middle
         frame = draw_room(VIDEO_SIZE).copy()
         cv2.warpAffine(photo, warp, VIDEO_SIZE, frame, borderMode=cv2.BORDER_TRANSPARENT)
-        yield _with_grain(frame, rng)
+        yield with_grain(frame, rng)
 
 
 def write_video(path: Path, frames: Iterable[np.ndarray], rate: int = FRAMES_PER_SECOND) -> Path:

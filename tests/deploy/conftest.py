@@ -99,9 +99,13 @@ class Fleet:
         assert counts, output
         return output, int(counts[1]), int(counts[2])
 
-    def push(self):
+    def office(self, *words, **options):
+        """A command of the office, with the key and login that the installer allowed."""
         ssh = {"KIOSK_SSH": f"ssh -F {self.folder / 'office.ssh'}"}
-        return admin(self.site, "push", env=os.environ | ssh)
+        return admin(self.site, *words, env=os.environ | ssh, **options)
+
+    def push(self):
+        return self.office("push")
 
     def status(self):
         return json.loads(self.attempt("kiosk status --json").stdout)

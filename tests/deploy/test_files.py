@@ -29,3 +29,15 @@ def test_a_unit_has_an_exposure_of_at_most_two_and_a_half(name):
     command = [require("systemd-analyze"), "security", "--offline=true", "--threshold=25"]
     done = subprocess.run([*command, PROJECT / f"systemd/{name}.service"], capture_output=True)
     assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.slow
+def test_systemd_accepts_the_offices_unit(tmp_path):
+    program = tmp_path / ".local/bin/kiosk-admin"
+    program.parent.mkdir(parents=True)
+    program.touch(0o700)
+    unit = PROJECT / "deploy/office/kiosk-sync.service"
+    command = [require("systemd-analyze"), "--user", "verify", unit]
+    home = {"HOME": str(tmp_path), "XDG_RUNTIME_DIR": str(tmp_path)}
+    done = subprocess.run(command, env=home, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")

@@ -10,6 +10,9 @@ from urllib.request import urlopen
 
 import pytest
 
+from kiosk_admin.operations.status import door_statuses
+from kiosk_admin.site.store import open_site
+from kiosk_admin.sync.loop import syncing
 from tests.support.broker import Mosquitto
 from tests.support.panel import ADDRESS, KEY, Cable, running_panel
 from tests.support.programs import admin, wait_for
@@ -183,6 +186,23 @@ def test_a_push_as_the_doors_user_reaches_the_running_door(door):
     door.push()
     wait_for(lambda: (bundle() or 0) > before)
     assert door.unit("NRestarts") == "0"
+
+
+def test_the_offices_key_may_watch_the_door_and_work_its_lock(door, monkeypatch):
+    def lock_in_office():
+        return json.loads(door.office("status", "--json", exit_code=1).stdout)["lock"]  # no camera
+
+    door.office("unlock", "front")
+    assert lock_in_office() == "unlocked"
+    door.office("unlock", "front", "--end")
+    monkeypatch.setenv("KIOSK_SSH", f"ssh -F {door.folder / 'office.ssh'}")
+    with open_site(door.site) as site, syncing(door.site, print):
+        door.office("lockdown", "--all")
+        wait_for(lambda: door_statuses(site)[0].lock == "lockdown")
+        door.office("lockdown", "--all", "--end")
+        query = "SELECT event ->> 'user' FROM door_events WHERE reason = 'end_lockdown'"
+        assert wait_for(lambda: site.value(query)).endswith("kiosk via office: root")
+    assert lock_in_office() == "locked"
 
 
 def test_a_second_run_of_the_role_changes_nothing(door):

@@ -9,7 +9,7 @@ import os
 import platform
 import sys
 
-from benchmarks.speed import big_site, daemon, full_log, office, pages, recognition
+from benchmarks.speed import big_site, daemon, full_log, office, pages, recognition, sync
 from benchmarks.speed.cache import SOURCE
 from benchmarks.speed.sides import check_machine
 from benchmarks.speed.table import HEADING, chosen_parts
@@ -30,6 +30,9 @@ PARTS = (
     office.bundles,
     full_log.events,
     big_site.queries,
+    sync.three_doors,
+    sync.large_site,
+    sync.idle_doors,
     pages.pages,
 )
 

@@ -74,7 +74,7 @@ def say(*lines: str) -> None:
 
 
 def say_changed(*lines: str) -> None:
-    say(*lines, "The doors follow at the next `push`.")
+    say(*lines, "The doors follow at once if `sync` or `serve` runs, or else at the next `push`.")
 
 
 def say_table(rows: Iterable[tuple[str, ...]]) -> None:

@@ -78,7 +78,7 @@ def show(
     room: np.ndarray,
     conditions: Conditions,
     finder: HandFinder,
-    enrolled: Enrolled,
+    enrolled: Enrolled | None,
     seed: int,
     has_lamp: bool = True,
     shining: LampHistory | None = None,
@@ -123,7 +123,7 @@ def admitted_at(said: list[FromRecogniser], person: str) -> float:
     return first.captured_at - EMPTY_SECONDS if first and first.person_id == person else math.nan
 
 
-def enrol_each(takes: list[Take], finder: HandFinder, folder: Path) -> Iterator[Enrolled]:
+def enrol_each(takes: list[Take], finder: HandFinder, folder: Path) -> Iterator[Enrolled | None]:
     """For each take, a gallery of its own open frames and of one other person's."""
     for take in takes:
         other = next(each for each in takes if each.person != take.person)

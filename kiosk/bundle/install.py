@@ -45,7 +45,6 @@ from kiosk.bundle.pairing import require_pairing
 from kiosk.bundle.patch import GalleryPatch, apply_patch
 from kiosk.bundle.records import DamagedState, write_record
 from kiosk.bundle.state import changing, recall, set_had_bundle
-from kiosk.bundle.trial import try_bundle
 from kiosk.bundle.withdrawals import (
     Offer,
     Pending,
@@ -56,7 +55,6 @@ from kiosk.bundle.withdrawals import (
 )
 from kiosk.errors import KioskError
 from kiosk.files import exists, make_private_folder, replacing, sync_folder
-from kiosk.matching.gallery import blank_people
 
 SPARE_DISK_BYTES = 8 << 20  # left for the event log
 LACKS_BASE = "it leaves out a gallery that this door does not have"
@@ -149,6 +147,9 @@ def _withdraw(state_dir: Path, notices: frozenset[Notice], offer: Offer) -> bool
 def _take_bundle(
     state_dir: Path, manifest: Manifest, parts: Parts, texts: dict[str, bytes]
 ) -> Installed:
+    # Imported late, so that withdrawals do not wait for NumPy and ONNX Runtime to load.
+    from kiosk.matching.gallery import blank_people
+
     before, pending, held = recall(state_dir), load_pending(state_dir), _held(state_dir)
     _check_newer(manifest.number, before.number, held)
     _check_room(sum(part.size for part in manifest.parts), state_dir)
@@ -307,6 +308,8 @@ def _patch_gallery(
 
 
 def _activate(staged: Path, state_dir: Path) -> InstalledBundle:
+    from kiosk.bundle.trial import try_bundle
+
     bundle = load_folder(staged, state_dir, Pending())
     try:
         try_bundle(bundle)

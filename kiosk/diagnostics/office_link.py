@@ -23,6 +23,7 @@ from kiosk.control_client import DoorClient, DoorUnreachable
 from kiosk.diagnostics.check_in import concerns_among, with_events, written_configuration
 from kiosk.diagnostics.checks.machine import check_machine, read_machine
 from kiosk.diagnostics.checks.running_door import check_answer
+from kiosk.errors import KioskError
 from kiosk.events.queries import PAGE_EVENTS
 from kiosk.privileges import become_owner_of
 
@@ -84,6 +85,8 @@ def _answers(config: Config) -> Iterator[Answer]:
                 yield from (update for update in updates if isinstance(update, Status))
         except DoorUnreachable as error:
             yield error
+        except KioskError as refusal:  # a busy daemon must not cut the door off from the office
+            yield DoorUnreachable(refusal.cause, refusal.remedy)
         select.select([sys.stdin], [], [], RETRY_SECONDS)
 
 

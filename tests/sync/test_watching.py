@@ -17,6 +17,7 @@ from kiosk_admin.doors.registry import add_door
 from kiosk_admin.operations.locks import order_doors
 from kiosk_admin.operations.status import ask_doors, door_statuses
 from kiosk_admin.operations.webhook import Alert, send_alert, set_webhook
+from kiosk_admin.site.changes import last_changes
 from kiosk_admin.site.store import create_site
 from kiosk_admin.sync.loop import Loop
 from kiosk_admin.sync.sending import Tries
@@ -110,6 +111,24 @@ def test_trouble_keeps_its_first_time_while_its_cause_changes(site, say):
     say(installed=-1)
     ask_doors(site)
     assert door_statuses(site)[0].overdue
+
+
+def test_old_good_news_counts_as_silence(site, say):
+    say()
+    ask_doors(site)
+    site.db.execute("UPDATE doors SET heard_at = heard_at - 301")
+    assert [(door.health, door.overdue) for door in door_statuses(site)] == [("silent", True)]
+
+
+def test_consent_that_runs_out_is_a_change_for_the_doors_once(site):
+    run(site, "add Ada")
+    site.db.execute("UPDATE people SET consent_until = '2001-01-02'")
+    for number, checked in ((1, "2001-01-02"), (2, "2001-01-03")):
+        site.set_setting("bundle_number", number)
+        site.set_setting("consent_checked", checked)
+        with closing(Loop(site.folder, print)) as loop:
+            loop.step()
+        assert last_changes(site)["hands"] == 1
 
 
 def test_the_webhook_hears_once_of_long_trouble_and_once_of_its_end(site, say, hook):

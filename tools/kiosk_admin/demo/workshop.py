@@ -61,6 +61,9 @@ def add_doors(site: Site) -> None:
 
 
 def add_history(site: Site) -> None:
+    for table in ("people", "hands"):
+        update = f"UPDATE {table} SET added_at = added_at - ?"
+        site.db.execute(update, (timedelta(HISTORY_DAYS + 1).total_seconds(),))
     chance, members, zone = random.Random(1), list_people(site), site.timezone
     events: dict[str, list[Event]] = {door: [] for door in DOORS}
     for days_ago in range(HISTORY_DAYS, 0, -1):

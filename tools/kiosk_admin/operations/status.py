@@ -11,7 +11,7 @@ from kiosk.bundle.check_in import Concern, LiveReport, LockState
 from kiosk.bundle.records import decode_record
 from kiosk.errors import KioskError
 from kiosk_admin.doors.check_ins import recognise, record
-from kiosk_admin.doors.health import Health, store_health, stored_health
+from kiosk_admin.doors.health import OVERDUE_SECONDS, Health, store_health, stored_health
 from kiosk_admin.doors.registry import Door, list_doors
 from kiosk_admin.doors.ssh import Runner, on_each, run_on
 from kiosk_admin.site.changes import KINDS, lacking, last_changes
@@ -46,6 +46,8 @@ def door_statuses(site: Site) -> list[DoorStatus]:
         return datetime.fromtimestamp(int(seconds), zone) if seconds else None
 
     def status_of(door: Door, known: Health | None) -> DoorStatus:
+        if known and not known.silence and 0 < (door.heard_at or 0) < time.time() - OVERDUE_SECONDS:
+            known = _outdated(known, door.heard_at)
         health = known or Health()
         kinds = lacking(changes, door.bundle_number, door.withdrawals_number)
         until = health.unlocked_until
@@ -63,6 +65,13 @@ def door_statuses(site: Site) -> list[DoorStatus]:
         )
 
     return [status_of(door, healths.get(door.id) if door.address else None) for door in doors]
+
+
+def _outdated(health: Health, heard_at: float | None) -> Health:
+    """Good news does not stay good while the loop is stopped or stuck."""
+    if health.faults():
+        return health
+    return Health(silence="sync has stored no news of it for minutes", trouble_since=heard_at)
 
 
 def _verdict(health: Health | None) -> Verdict:

@@ -25,6 +25,17 @@ def note_change(site: Site, kind: str) -> None:
     site.db.execute("INSERT INTO change VALUES (?)", (kind,))
 
 
+def note_lapsed_consent(site: Site) -> None:
+    """Hands leave the doors when consent runs out, which no trigger can notice."""
+    checked, today = site.setting("consent_checked") or "", site.today().isoformat()
+    if checked != today:
+        with site.transaction():
+            lapsed = "SELECT 1 FROM people WHERE consent_until >= ? AND consent_until < ?"
+            if site.value(lapsed, checked, today):
+                note_change(site, "hands")
+            site.set_setting("consent_checked", today)
+
+
 def last_changes(site: Site) -> dict[str, int]:
     """For each kind, the last bundle that was built before its latest change."""
     return dict(site.db.execute("SELECT kind, after_bundle FROM changes"))

@@ -13,8 +13,8 @@ from kiosk.errors import KioskError
 from kiosk.files import is_file
 from kiosk_admin.doors.health import Health, store_health, stored_health
 from kiosk_admin.doors.registry import list_doors
-from kiosk_admin.operations.status import SYNC_LOCK
-from kiosk_admin.site.changes import last_changes
+from kiosk_admin.operations.status import SYNC_LOCK, is_syncing
+from kiosk_admin.site.changes import last_changes, note_lapsed_consent
 from kiosk_admin.site.store import STORE_NAME, Site, open_site
 from kiosk_admin.sync.alerts import Alerts
 from kiosk_admin.sync.sending import Sender
@@ -30,8 +30,9 @@ type Tell = Callable[[str], None]
 @contextmanager
 def syncing(folder: Path, tell: Tell) -> Iterator[None]:
     """Sync in the background for the length of the block. Other threads call `tell` with news."""
-    with open_site(folder):  # fails now if there is no site, and upgrades an old one
-        stop = threading.Event()
+    with open_site(folder) as site:
+        is_syncing(site)  # so that a folder which cannot hold the lock is reported now
+    stop = threading.Event()
     thread = threading.Thread(target=_run, args=[folder, tell, stop], daemon=True)
     thread.start()
     try:
@@ -95,6 +96,7 @@ class Loop:
             self._store_health(site, watches)
             if now >= self._contacts_due_at:
                 self._store_contacts(site, watches)
+                note_lapsed_consent(site)
                 self._contacts_due_at = now + REPORT_SECONDS
 
     def hang_up(self) -> None:

@@ -55,12 +55,12 @@ Version = Annotated[
 
 
 @contextmanager
-def as_wrong_usage() -> Iterator[None]:
+def as_wrong_usage(option: str | None = None) -> Iterator[None]:
     """Report a fault in an option's value as wrong usage, which exits 2."""
     try:
         yield
     except KioskError as error:
-        raise typer.BadParameter(str(error)) from error
+        raise typer.BadParameter(str(error), param_hint=option) from error
 
 
 def printable(text: str) -> str:

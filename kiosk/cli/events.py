@@ -25,7 +25,7 @@ def _moment(text: str) -> datetime:
 
 
 def _kinds(texts: list[str]) -> tuple[Kind, ...]:
-    with as_wrong_usage():
+    with as_wrong_usage("--kind"):
         return parse_kinds(texts)
 
 

@@ -56,7 +56,7 @@ def events(
     from kiosk_admin.site.named import DOORS
 
     _one_format(as_json, as_csv)
-    with as_wrong_usage():
+    with as_wrong_usage("--kind"):
         wanted = EventFilter(person, door, parse_kinds(kind or ()), since, until)
     with opened(context) as site:
         _check_period(site, since, until)

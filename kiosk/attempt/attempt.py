@@ -26,6 +26,7 @@ PAUSES_AFTER_BEND_SECONDS = (0.03, 0.06, 0.15, 0.3, 0.5, 0.8)
 MAX_IDENTIFIED_FRAMES = len(PAUSES_BEFORE_BEND_SECONDS) + 1
 
 MAX_BENDS = 3
+SCORE_PER_FAILED_BEND = 1.0  # so that three tries are not three times the chance for a print
 LONGEST_SECONDS = 15.0
 GLIMPSE_SECONDS = 0.5  # a hand that passes by is no attempt
 BUNDLE_SECONDS = 3.0  # there is none while a new one loads
@@ -82,6 +83,10 @@ class Attempt:
         self._refusal = (reasons.NOT_STEADY, "")  # the reason and detail, were it to end now
         self._candidate: Candidate | None = None
         self._meter = ReflectionMeter(lamp) if lamp else None
+
+    @property
+    def has_candidate(self) -> bool:
+        return self._candidate is not None
 
     @property
     def is_in_gesture(self) -> bool:
@@ -153,11 +158,14 @@ class Attempt:
         self.hint, self._refusal = gesture.hint, (reasons.NO_GESTURE, gesture.detail)
         if outcome is None:
             return None
-        if outcome.is_live:
+        if outcome.score.value > (needed := self._failed_bends * SCORE_PER_FAILED_BEND):
             if candidate.was_still_shown(outcome.began_with):
                 return self._know_again(sighting, candidate)
             self._refusal = (reasons.HAND_CHANGED, "before the bend")
             self._forget()
+        else:
+            gesture.detail = f"{outcome.score.detail}, needs more than {needed:.0f}"
+            self._refusal = (reasons.NO_GESTURE, gesture.detail)
         self._failed_bends += 1
         return None
 
@@ -169,11 +177,13 @@ class Attempt:
             self.hint = "hold_still" if is_open(sighting.hand) else "open_hand"
             self._refusal = (reasons.NO_REFLECTION, self._meter.measure().detail)
             return None
-        reading = sampler.take(sighting, even_if_moving=at_once)
-        self.hint = sampler.hint
-        if not candidate.is_same_hand(reading.template if reading else None):
-            self._refusal = (reasons.HAND_CHANGED, "after the bend")
-            return self.give_up(now) if sampler.are_spent else None
+        # Fingers seldom open into the pose that they had, but the palm's skin is the same.
+        if not (is_open(sighting.hand) and is_same_skin(candidate.sighting, sighting)):
+            reading = sampler.take(sighting, even_if_moving=at_once)
+            self.hint = sampler.hint
+            if not candidate.is_same_hand(reading.template if reading else None):
+                self._refusal = (reasons.HAND_CHANGED, "after the bend")
+                return self.give_up(now) if sampler.are_spent else None
         if self._meter:
             self.reflection = self._meter.conclude()
             if not self.reflection.is_seen:

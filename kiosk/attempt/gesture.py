@@ -7,7 +7,7 @@ import numpy as np
 
 from kiosk.attempt.bend import EARLY, ONSET, Bend, Moment, from_reference, moment_after
 from kiosk.attempt.pose import OPEN_REACH, reaches
-from kiosk.attempt.score import Evidence, score_of
+from kiosk.attempt.score import Evidence, Score, score_of
 from kiosk.attempt.skin import skin_of
 from kiosk.attempt.tracking import Sighting
 from kiosk.ipc.messages import Hint
@@ -24,7 +24,7 @@ REOPENED_SECONDS = 0.12
 @dataclass(frozen=True)
 class Outcome:
     evidence: Evidence
-    is_live: bool
+    score: Score
     began_with: Sighting
 
 
@@ -91,6 +91,4 @@ class Gesture:
             self.detail = "the fist came before the cue"
             return None
         evidence = self._bend.evidence()
-        score = score_of(evidence)
-        self.detail = score.detail
-        return Outcome(evidence, score.is_live, self._bend.reference.sighting)
+        return Outcome(evidence, score_of(evidence), self._bend.reference.sighting)

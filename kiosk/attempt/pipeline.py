@@ -52,7 +52,7 @@ class FramePipeline:
             return IDLE_GAP_SECONDS
         if self._attempt.is_over:
             return JUDGED_GAP_SECONDS if self.sighting else IDLE_GAP_SECONDS
-        return 0.0 if self._lamp or self._attempt.is_in_gesture else TRACKING_GAP_SECONDS
+        return 0.0 if self._lamp or self._attempt.has_candidate else TRACKING_GAP_SECONDS
 
     def step(self, frame: Frame, enrolled: Enrolled | None) -> list[FromRecogniser]:
         now = frame.captured_at

@@ -55,12 +55,8 @@ class Score:
     weakest: str  # the key of WEIGHTS that held it down most
 
     @property
-    def is_live(self) -> bool:
-        return self.value > 0
-
-    @property
     def detail(self) -> str:
-        return f"{self.weakest}: score {self.value:.1f}, needs more than 0"
+        return f"{self.weakest}: score {self.value:.1f}"
 
 
 def score_of(evidence: Evidence) -> Score:

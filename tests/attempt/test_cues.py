@@ -48,5 +48,5 @@ def test_two_pictures_shown_in_turn_use_up_the_tries(finder, enrolled):
     frames = (walk_up(ADA, 1.1, 1.67) + walk_up(ADA, 2.2, 2.4)) * 4
     [verdict] = verdicts(play(FramePipeline(finder), enrolled, frames, 15))
     assert (verdict.reason, verdict.recognised_id) == (reasons.NO_GESTURE, "ada")
-    assert "needs more than 0" in verdict.detail
+    assert "needs more than 2" in verdict.detail
     assert verdict.captured_at < (len(frames) - 5) / 15

@@ -21,7 +21,7 @@ def studio(real_hands, finder):
 
 def passes(film, finder):
     evidence = first_bend(track(film, 15, finder))
-    return evidence is not None and score_of(evidence).is_live
+    return evidence is not None and score_of(evidence).value > 0
 
 
 @pytest.mark.parametrize("condition", ["as filmed", "skin darkened"])

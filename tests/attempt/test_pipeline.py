@@ -1,6 +1,7 @@
 from dataclasses import replace
 from types import SimpleNamespace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -141,3 +142,10 @@ def test_a_recognition_does_not_outlive_its_bundle(finder, enrolled):
 def test_frames_of_any_size_and_of_noise_name_nobody(outcomes, shape):
     noise = np.random.default_rng(0).integers(0, 256, (6, *shape), np.uint8)
     assert named(outcomes(noise, rate=5)) == []
+
+
+def test_the_palm_is_known_again_though_the_opening_fingers_are_blurred(outcomes):
+    reopened = [frame.copy() for frame in walk_up(ADA, 2.85, 3.5)]
+    for frame in reopened:
+        frame[:200] = cv2.blur(frame[:200], (21, 21))
+    assert outcomes(walk_up(ADA, end=2.85) + reopened) == [("ada", RECOGNISED)]

@@ -10,12 +10,14 @@ from urllib.request import urlopen
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from kiosk.access.rules import Invitation
 from kiosk.ipc.messages import Guidance
 from kiosk.screen.server import MOST_VIEWERS
 from kiosk.screen.wording import SHIPPED
 from kiosk_admin.demo.synthetic import draw_room, walk_up_frames, write_video
+from kiosk_admin.operations.invitations import MAX_CONSENT_TEXT
 from kiosk_admin.site.store import create_site
-from tests.support.door import RunningDoor, ScriptedDoor, person, rules_with, write_config
+from tests.support.door import ADA_CARD, RunningDoor, ScriptedDoor, person, rules_with, write_config
 from tests.support.programs import freeze, require
 from tests.support.screen import serving
 from tests.support.site import enrol, install_site
@@ -163,3 +165,21 @@ def test_every_shipped_phrase_fits_beside_the_picture(page, tmp_path, viewport):
         assert page.evaluate("parseFloat(getComputedStyle(note).fontSize)") >= 22
     assert len(phrases) > 40
     assert cut_off == []
+
+
+def test_the_longest_consent_text_is_shown_whole_and_as_text_on_every_display(page, tmp_path):
+    text = ("<b>Ich</b> willige in die Speicherung meiner Handbilder ein. " * 20)[:MAX_CONSENT_TEXT]
+    ada = person("Ada Augusta King-Noel", cards=(ADA_CARD,))
+    invitations = {"ada": Invitation("a1", 1e12)}
+    rules = rules_with({"ada": ada}, invitations=invitations, consent_text=text)
+    with ScriptedDoor(tmp_path, rules) as door, serving(door.config_path) as (url, _):
+        page.goto(url)
+        says(page, "Show your hand")
+        page.evaluate(RECORD)
+        door.wires.present_card(ADA_CARD)
+        says(page, "Ada Augusta King-Noel, enrol your hand?")
+        for viewport in (LANDSCAPE, PORTRAIT, *SMALL):
+            page.set_viewport_size(viewport)
+            page.evaluate("document.body.className = 'live'")  # as with a camera
+            last = page.evaluate("shown.at(-1)")
+            assert text.strip() in last["text"] and last["fits"] and not last["markup"], viewport

@@ -3,8 +3,10 @@
 import hmac
 import re
 from collections.abc import Collection
+from datetime import UTC, datetime
 
 from kiosk.access.pins import MAX_DIGITS
+from kiosk.access.policy import is_suspended
 from kiosk.access.rules import Invitation, Rules
 
 CODE_DIGITS = MAX_DIGITS  # so the keypad takes a code as it takes a PIN, under the same limits
@@ -19,6 +21,7 @@ def code_in_qr(text: str) -> str | None:
 
 def open_invitations(rules: Rules, used: Collection[str], now: float) -> dict[str, Invitation]:
     """By person. `used` holds the ids of invitations whose enrolments wait at this door."""
+    moment = datetime.fromtimestamp(now, UTC)
     return {
         person_id: invitation
         for person_id, invitation in rules.invitations.items()
@@ -26,7 +29,7 @@ def open_invitations(rules: Rules, used: Collection[str], now: float) -> dict[st
         and now < invitation.expires_at
         and person_id not in rules.revoked
         and (person := rules.people.get(person_id))
-        and not person.suspended
+        and not is_suspended(person, moment)
     }
 
 

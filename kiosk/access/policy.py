@@ -58,8 +58,8 @@ def decide(
     person = rules.people.get(person_id)
     if person is None:
         return Decision("unknown_person", "not in this door's rules")
-    until = person.suspended_until
-    if person.suspended and not (until and now and now >= until):
+    if is_suspended(person, now):
+        until = person.suspended_until
         return Decision("suspended", f"suspended until {until:%F %R}" if until else "suspended")
     if door is not None and door not in rules.doors:
         return Decision("unknown_door", "the site has no such door")
@@ -74,6 +74,11 @@ def decide(
             detail = f"{decision.detail}, but with no fist the hand needs a card or PIN as well"
             return Decision("second_factor_needed", detail)
     return decision
+
+
+def is_suspended(person: Person, now: datetime | None) -> bool:
+    until = person.suspended_until
+    return person.suspended and not (until and now and now >= until)
 
 
 def in_opening_hours(rules: Rules, door: str | None, now: datetime | None) -> bool:

@@ -1,5 +1,6 @@
 """The pure steps of a self-enrolment, and the cues for a door with no screen."""
 
+from datetime import UTC, datetime
 from typing import get_args
 
 import pytest
@@ -95,6 +96,8 @@ def test_an_invitation_is_closed_once_used_or_expired_or_its_person_is_barred():
     assert list(open_invitations(rules, {"a1"}, 999)) == ["bob"]
     assert not open_invitations(rules, (), 1000)
     barred = rules_with({"ada": person("Ada", suspended=True)}, invitations=INVITED)
+    lapsed = person("Ada", suspended=True, suspended_until=datetime.fromtimestamp(5, UTC))
+    assert "ada" in open_invitations(rules_with({"ada": lapsed}, invitations=INVITED), (), 6)
     assert not open_invitations(barred.remembering({"bob"}, ()), (), 0)
 
 

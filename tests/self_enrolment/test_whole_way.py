@@ -30,15 +30,17 @@ pytestmark = pytest.mark.slow
 SEEDS = {"Ada": 1, "Ben": 2, "Cleo": 3}
 CARD = 12 << 16 | 34
 JPEG = b"\xff\xd8\xff\xe0\x00\x10JFIF"
-PINS = {key: pin for key, pin in EVERY_PIN.items() if key != "lamp_pin"}
+TABLES = {
+    "board": EVERY_PIN,
+    "door": {"unlock_seconds": 0.2},
+    "recognition": {"simulated_reflection": 0.2},
+}
 enrolling = cache(lambda name: tuple(enrolling_frames(SEEDS[name])))
 
 
 def door_playing(folder, *films):
     clip = write_video(folder / "doorway.mp4", chain(*films))
-    return RunningDoor(
-        write_config(folder / "door", clip, board=PINS, door={"unlock_seconds": 0.2})
-    )
+    return RunningDoor(write_config(folder / "door", clip, **TABLES))
 
 
 @contextmanager

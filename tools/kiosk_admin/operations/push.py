@@ -90,8 +90,8 @@ def push(
             yield msgspec.structs.replace(
                 result,
                 withdrawals=not result.error or door in withdrawn,
-                new_enrolments=queued,
-                warnings=[*warnings, *result.warnings],
+                new_enrolments=queued + result.new_enrolments,
+                warnings=list(dict.fromkeys([*warnings, *result.warnings])),
             )
     except WouldUndo:
         for door in waiting:
@@ -213,7 +213,7 @@ def _deliver(
 def _conclude(
     site: Site, door: Door, number: int, refusal: str | None, check_in: CheckIn | str
 ) -> Result:
-    new_events = 0
+    new_events, collected = 0, Collected()
     if isinstance(check_in, str):
         warnings = [f"its events and clock were not checked: {check_in}"]
     else:
@@ -224,14 +224,16 @@ def _conclude(
             new_events = record(site, door, check_in)
         except KioskError as error:
             warnings.append(str(error))
+        collected = collect_enrolments(site, check_in)  # any that were made during this push
         # The daemon may not yet have noticed what this push did for its clock and its bundle.
         warnings += concerns_of(check_in, but_for=["clock"] if refusal else ["clock", "bundle"])
     return Result(
         door=door.name,
         bundle=None if refusal else number,
         new_events=new_events,
+        new_enrolments=collected.queued,
         error=refusal,
-        warnings=warnings,
+        warnings=[*warnings, *collected.warnings],
     )
 
 

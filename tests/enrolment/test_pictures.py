@@ -127,6 +127,17 @@ def test_unreadable_exif_is_no_damage(tmp_path, suffix):
     assert_reads_as(tmp_path / f"a{suffix}", FRAME)
 
 
+@pytest.mark.parametrize("kind", [b"tEXt", b"zTXt", b"tIME", b"iCCP"])
+def test_a_bad_checksum_outside_a_pngs_pixels_is_no_damage(tmp_path, kind):
+    PICTURE.save(path := tmp_path / "a.png")
+    png = path.read_bytes()
+    png = png[:33] + struct.pack(">I", 7) + kind + b"Title\0a" + bytes(4) + png[33:]
+    path.write_bytes(png)
+    assert_reads_as(path, FRAME)
+    path.write_bytes(png[: len(png) // 2])
+    assert "damaged" in reason_for(path)
+
+
 def test_an_empty_or_missing_file_and_a_folder_are_each_named(tmp_path):
     (tmp_path / "empty.jpg").touch()
     reasons = [reason_for(tmp_path / name) for name in ("empty.jpg", "gone.jpg", ".")]

@@ -1,8 +1,10 @@
 """Read pictures as people bring them: any orientation, colour mode, depth and size."""
 
 import io
+import zlib
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 import cv2
 import numpy as np
@@ -25,6 +27,7 @@ DAMAGED = "the file is cut off or damaged; copy it again"
 TWO_HANDS = Problem("two hands in view", "one_hand", "neither is clearly nearer")
 
 FORMATS = ("JPEG", "PNG", "HEIF", "WEBP", "AVIF", "TIFF", "BMP", "GIF", "PPM")
+PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 JPEG_REDUCTIONS = {
     1: cv2.IMREAD_COLOR,
     2: cv2.IMREAD_REDUCED_COLOR_2,
@@ -86,7 +89,7 @@ def _reduction(pixels: float, wanted: int) -> int:
 def _read(path: Path, reduction: int | None = None) -> tuple[np.ndarray, int]:
     try:
         size = check_file(path)
-        with Image.open(path, formats=FORMATS) as picture:
+        with _open(path, size) as picture:
             if size > MAX_PICTURE_BYTES or picture.width * picture.height > MAX_PIXELS:
                 raise UnreadableFile(
                     path,
@@ -104,6 +107,27 @@ def _read(path: Path, reduction: int | None = None) -> tuple[np.ndarray, int]:
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, cv2.error) as error:
         reason = getattr(error, "strerror", None) or DAMAGED
         raise UnreadableFile(path, reason) from error
+
+
+def _open(path: Path, size: int) -> Image.Image:
+    try:
+        return Image.open(path, formats=FORMATS)
+    except UnidentifiedImageError:
+        with path.open("rb") as file:
+            if size > MAX_PICTURE_BYTES or file.read(len(PNG_SIGNATURE)) != PNG_SIGNATURE:
+                raise
+            return Image.open(io.BytesIO(_without_broken_extras(file)), formats=["PNG"])
+
+
+def _without_broken_extras(png: BinaryIO) -> bytes:
+    """Leave out optional chunks, such as text, whose checksum is wrong. They hold no pixels."""
+    kept = [PNG_SIGNATURE]
+    while len(head := png.read(8)) == 8 and head[4:].isalpha() and head[4:] != b"IDAT":
+        kind = head[4:]
+        body, checksum = png.read(min(int.from_bytes(head[:4]), MAX_PICTURE_BYTES)), png.read(4)
+        if kind[:1].isupper() or zlib.crc32(kind + body) == int.from_bytes(checksum):
+            kept.append(head + body + checksum)
+    return b"".join([*kept, head, png.read()])
 
 
 def _decode_jpeg(path: Path, reduction: int) -> np.ndarray:

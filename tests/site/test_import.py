@@ -26,7 +26,7 @@ SAVED = {
     "blank rows": CLEAN.replace("\n", "\n\n ,,,,\n"),
     "padded": CLEAN.replace(",", " , "),
     "headings": CLEAN.replace("name,staff number", "Full NAME,Staff_No.").replace("until", "To"),
-    "extra columns": "".join(f"x,{line},y\n" for line in CLEAN.splitlines()),
+    "extra columns": "".join(f"Site,{line},Team\n" for line in CLEAN.splitlines()),
     "surname too": CLEAN.replace("name,", "name,Surname,", 1)
     .replace("Adler,", "Adler,ADLER,")
     .replace("Stone,", "Stone,STONE,"),

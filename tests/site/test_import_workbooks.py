@@ -52,6 +52,15 @@ def test_people_on_two_sheets_need_a_choice(site, take, book):
     assert [person.name for person in list_people(site)] == ["Ada", "Ben"]
 
 
+def test_a_sheet_named_for_leavers_admits_nobody(take):
+    book = openpyxl.Workbook()
+    book.active.title = "Leavers"
+    book.active.append(["Name"])
+    book.active.append(["Cy"])
+    with pytest.raises(KioskError, match="'Leavers' seems to mark leavers"):
+        take(saved(book))
+
+
 def test_a_formula_counts_only_with_its_result(site, take, book):
     book.active["D4"] = "=DATE(2020,1,31)"
     with pytest.raises(KioskError, match=r"cell D4 .* no result"):

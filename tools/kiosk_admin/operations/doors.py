@@ -75,7 +75,7 @@ def set_door_rules(
             rights.set_opening_hours(site, door, None if is_none(opening_hours) else opening_hours)
         if second_factor is not None:
             rights.set_second_factor(site, door, second_factor)
-        return DoorRules(door, overview(site).doors[door])
+        return DoorRules(door, str(overview(site).doors[door]))
 
 
 def pair_over_ssh(site: Site, name: str) -> str:

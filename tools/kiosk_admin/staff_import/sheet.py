@@ -33,6 +33,7 @@ type Record = tuple[int, list[str]]  # a line's number, and its cells
 
 @dataclass(frozen=True)
 class Sheet:
+    titles: list[str]  # the lines above the header, and the name of a workbook's sheet
     header: list[str]
     rows: list[Record]  # each as wide as the header
     notes: list[str]  # what was passed over
@@ -54,15 +55,24 @@ def read_sheet(
             'save it as .xlsx with no password, or as "CSV UTF-8"',
         )
     if content.startswith(b"PK\x03\x04"):
-        return _table(_workbook_records(content, meaning_of, title), meaning_of, ends_whole=True)
+        titles, records = _workbook_records(content, meaning_of, title)
+        return _table(titles, records, meaning_of, ends_whole=True)
     if title is not None:
         raise KioskError("this is not a workbook, so it has no sheets to choose from")
     text = _decode(content, encoding)
-    records = _csv_records(text, *_find_separator_and_header(text, meaning_of))
-    return _table(records, meaning_of, ends_whole=text.endswith(("\r", "\n")))
+    separator, header_index = _find_separator_and_header(text, meaning_of)
+    titles = _titles(_lenient_rows(text, separator), header_index)
+    records = _csv_records(text, separator, header_index)
+    return _table(titles, records, meaning_of, ends_whole=text.endswith(("\r", "\n")))
 
 
-def _table(records: Iterator[Record], meaning_of: MeaningOf, *, ends_whole: bool) -> Sheet:
+def _titles(rows: Iterable[list[str]], header_index: int) -> list[str]:
+    return [" ".join(cells).strip() for cells in islice(rows, header_index)]
+
+
+def _table(
+    titles: list[str], records: Iterator[Record], meaning_of: MeaningOf, *, ends_whole: bool
+) -> Sheet:
     _, header = next(records)
     width = max(index for index, heading in enumerate(header) if heading.strip()) + 1
     if width > MAX_COLUMNS:
@@ -71,7 +81,7 @@ def _table(records: Iterator[Record], meaning_of: MeaningOf, *, ends_whole: bool
     meanings = [meaning_of(heading) for heading in header[:width]]
     name_at = meanings.index("name" if "name" in meanings else "first name")
     headings = [text.strip() or f"column {i}" for i, text in enumerate(header[:width], start=1)]
-    sheet = Sheet(headings, [], [])
+    sheet = Sheet(titles, headings, [], [])
     cut_off = False
     for line, texts in records:
         if _RULED_LINE.fullmatch("".join(texts)):
@@ -116,7 +126,10 @@ def _possible_headers(
             yield len(known), -index
 
 
-def _workbook_records(content: bytes, meaning_of: MeaningOf, title: str | None) -> Iterator[Record]:
+def _workbook_records(
+    content: bytes, meaning_of: MeaningOf, title: str | None
+) -> tuple[list[str], Iterator[Record]]:
+    """The titles of the sheet that lists people, and its rows from the header on."""
     from kiosk_admin.staff_import.workbook import read_workbook  # openpyxl is slow to load
 
     sheets = read_workbook(content, MAX_CELLS)
@@ -129,7 +142,9 @@ def _workbook_records(content: bytes, meaning_of: MeaningOf, title: str | None) 
         raise KioskError(*_NO_HEADER)
     if len(lists) > 1:
         raise KioskError(f"the sheets {', '.join(lists)} each list people", "choose with --sheet")
-    return islice(enumerate(sheets[lists[0]], start=1), -max(headers[lists[0]])[1], None)
+    rows, header_index = sheets[lists[0]], -max(headers[lists[0]])[1]
+    titles = [lists[0], *_titles(rows, header_index)]
+    return titles, islice(enumerate(rows, start=1), header_index, None)
 
 
 def _decode(content: bytes, encoding: str | None) -> str:
@@ -146,12 +161,15 @@ def _decode(content: bytes, encoding: str | None) -> str:
         ) from error
 
 
+def _lenient_rows(text: str, separator: str) -> Iterator[list[str]]:
+    return csv.reader(io.StringIO(text, ""), delimiter=separator, skipinitialspace=True)
+
+
 def _find_separator_and_header(text: str, meaning_of: MeaningOf) -> tuple[str, int]:
     candidates = []
     for separator in ",;\t|":
         with suppress(csv.Error):
-            rows = csv.reader(io.StringIO(text, ""), delimiter=separator, skipinitialspace=True)
-            for rank in _possible_headers(rows, meaning_of):
+            for rank in _possible_headers(_lenient_rows(text, separator), meaning_of):
                 candidates.append((rank, separator))
     if not candidates:
         raise KioskError(*_NO_HEADER)

@@ -24,6 +24,7 @@ from kiosk_admin.staff_import.statuses import sounds_inactive
 MAX_CELL_LENGTH = 2000
 
 _EMPTY = ("", "-", "n/a", "null")
+_LEAVES_OUT = re.compile(r"\b(exclud\w+|excl|except|without|not including)\b|\b(no|false)\W*$")
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Entry:
 def read_entries(
     sheet: Sheet, layout: Layout, pin_salt: bytes, now: datetime, date_order: str | None
 ) -> list[Entry]:
+    _refuse_list_of_leavers(sheet, layout)
     reader = _RowReader(sheet, layout, pin_salt, now, date_order)
     faults = Faults()
 
@@ -124,19 +126,30 @@ def _text(cell: str) -> str:
     return unguard_cell(cell) if "'" in cell else cell
 
 
+def _refuse_list_of_leavers(sheet: Sheet, layout: Layout) -> None:
+    """Under a title such as "Leavers", only a column can show that someone may still enter."""
+    if layout.questions or layout.indexes("status") or layout.indexes("valid until"):
+        return
+    for title in sheet.titles:
+        if sounds_inactive(title) and not _LEAVES_OUT.search(name_key(title)):
+            raise KioskError(
+                f"the title {title[:80]!r} seems to mark leavers",
+                "add a status column, or change the title if everyone listed may enter",
+            )
+
+
 def _refuse_remark_as_name(name: str, cells: list[str]) -> None:
     """Neither "Ben Stone (left)" nor a subheading such as "Former staff" is a newcomer."""
     remark = re.search(r"[(\[].*| [-–] .*", name)
     stands_alone = len(cells) > 1 and cells.count("") == len(cells) - 1
-    if (remark and sounds_inactive(remark[0])) or (
-        stands_alone and (sounds_inactive(name) or name_key(name) == "leavers")
-    ):
+    if (remark and sounds_inactive(remark[0])) or (stands_alone and sounds_inactive(name)):
         raise KioskError(f"{name!r} seems to mark leavers", "say that in a status column instead")
 
 
 def _name_columns(sheet: Sheet, layout: Layout) -> list[int]:
     """The columns that make up a name. Under "Name, Surname", "Name" may be only the first."""
-    name, first, last = map(layout.indexes, ("name", "first name", "last name"))
+    name = layout.indexes("name")
+    first, last = layout.indexes("first name"), layout.indexes("last name")
 
     def adds_to_name(part: list[int]) -> bool:
         pairs = [(cells[part[0]], cells[name[0]]) for _, cells in sheet.rows if cells[part[0]]]

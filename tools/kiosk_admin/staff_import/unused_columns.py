@@ -11,7 +11,13 @@ from datetime import date
 from kiosk.names import name_key
 from kiosk.times import possible_dates
 from kiosk_admin.staff_import.headings import misspelt_meaning
-from kiosk_admin.staff_import.statuses import NO, YES, sounds_inactive, usual_status
+from kiosk_admin.staff_import.statuses import (
+    NO,
+    YES,
+    sounds_doubtful,
+    sounds_inactive,
+    usual_status,
+)
 
 FEWEST_ROWS_OF_FREE_TEXT = 10
 
@@ -21,7 +27,7 @@ _ALWAYS_DESCRIPTIVE = re.compile(
     r"|pronouns?|emergency|next of kin|newsletters?|announcements?|subscribed|opted in|photos?"
     r"|diet\w*|allerg\w+|shirt|salary|donat\w+|password|last (login|updated|changed|modified|seen"
     r"|used)|(created|updated|modified)( (on|at|by))?$|subscription source|details to show"
-    r"|access to profile|administration access|group participation)\b"
+    r"|access to profile|administration access|group participation|time ?zone)\b"
 )
 # A heading made only of these, and of fillers, is descriptive whatever its values.
 _SUBJECTS = re.compile(
@@ -30,7 +36,8 @@ _SUBJECTS = re.compile(
     r"|building|floor|room|desk|cost|cent(er|re)|address|street|city|town|county|province|region"
     r"|country|zip|post|postal|postcode|nationality|language|middle|nick|nickname|preferred|maiden"
     r"|initials?|salutation|prefix|suffix|username|login|name|age|website|url|extension|vehicle"
-    r"|car|plate|locker|size|colou?r|fte"
+    r"|car|plate|locker|size|colou?r|fte|entity|subsidiary|function|campus|school|faculty|club"
+    r"|gym|currency|locale|workplace"
 )
 _FILLERS = re.compile(
     r"first|last|legal|display|user|staff|employee|member|home|work|primary|contact|licen[cs]e|id"
@@ -39,7 +46,7 @@ _FILLERS = re.compile(
 # These describe people too, but offices also use them to mark leavers.
 _REMARKS = re.compile(
     r"(\w+ )?(notes?|comments?|remarks?|description|type|category|level|role|tags?|class|plan)"
-    r"( \d+)?|balance|member bundle.*"
+    r"( \d+)?|member bundle.*"
 )
 _ENDS_ACCESS = re.compile(r"expir|terminat|\bleave|revoked|credential")
 _JOINED = re.compile(r"\b(hired?|joined|join|joining|since)\b")
@@ -47,6 +54,7 @@ _COULD_BAR = re.compile(
     r"status|standing|state\b|activ[ea]|enabl|valid|expir|terminat|\bend|until|\bleav|\bleft|exit|renew"
     r"|\bdue|paid|arrears|suspen|block|\bbans?\b|\bhold|lock(ed|out)|cancel|access|allow|permi|approv"
     r"|eligib|authori|clear|employ(ed|ment)$|member(ship)?$|group|door|schedule|offboard|separat"
+    r"|account control"
 )
 
 
@@ -70,8 +78,11 @@ def could_bar(
         return True
     if _JOINED.search(plain):
         return not all(_is_behind(value, today) for value in filled)
+    if plain == "balance":  # a status says for itself when a debt shuts someone out
+        return not has_status and any(re.search("[1-9]", value) for value in filled)
     if _REMARKS.fullmatch(plain):
-        return any(map(sounds_inactive, filled))
+        has_no_plan = words[-1] in ("plan", "level") and "none" in map(name_key, filled)
+        return has_no_plan or any(map(sounds_doubtful, filled))
     return _looks_like_a_limit(admitted) or not (any(subjects) or _sorts_nobody(values))
 
 
@@ -103,12 +114,10 @@ def _looks_like_a_limit(values: Collection[str]) -> bool:
 
 
 def _sorts_nobody(values: Sequence[str]) -> bool:
-    """A status sorts people into a few kinds. These values are all alike, or nearly all unlike."""
+    """A status sorts people into a few kinds. These values are nearly all unlike."""
     distinct = set(values)
     if "" in distinct:
         return False
     unlike = len(distinct) > 0.8 * len(values)
     identifiers = all(re.search(r"\d|@", value) for value in distinct)
-    return len(distinct) == 1 < len(values) or (
-        unlike and (identifiers or len(values) >= FEWEST_ROWS_OF_FREE_TEXT)
-    )
+    return unlike and (identifiers or len(values) >= FEWEST_ROWS_OF_FREE_TEXT)

@@ -96,7 +96,7 @@ def test_a_door_that_missed_the_revocation_does_not_vouch_for_the_person(site, d
 def test_a_revoked_persons_card_may_be_given_to_someone_else(site, doors):
     run(site, "revoke Ada")
     Push(site, doors)
-    run(site, "card remove 0:1\ncard add Cleo 0:1\nadd Ada")
+    run(site, "card remove 0:1\ncard add Cleo 0:1\nadd Ada --different-person")
     for _ in range(2):
         assert Push(site, doors).news == []
         assert card_opens(doors["front"], "Ada")

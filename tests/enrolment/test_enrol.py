@@ -20,6 +20,7 @@ from tests.support.site import SEEDS, STRANGER, still, walk_up
 
 SIGNED = Terms("signed")
 ANOTHER_HAND = Terms("signed", add_hand=True)
+NAMESAKE = Terms("signed", different_person=True)
 FOLDER = Terms("signed", from_folder=True)
 
 
@@ -163,14 +164,14 @@ def test_a_revoked_hand_returns_under_no_name_until_it_is_erased(site, name):
     revoke_person(site, ada)
     assert "Ada, who is revoked" in enrol(site, **{name: [still(1, 3)]})[str(still(1, 3))]
     erase_person(site, ada.id)
-    assert enrol(site, **{name: [still(1, 3)]}) == {}
+    assert enrol(site, NAMESAKE, **{name: [still(1, 3)]}) == {}
 
 
 def test_a_new_person_with_an_old_name_inherits_nothing(site):
     old = find_person(site, "Ada")
     update_person(site, old.id, unlock_seconds=30)
     revoke_person(site, old)
-    enrol(site, Ada=[still(4, 0)])
+    enrol(site, NAMESAKE, Ada=[still(4, 0)])
     new = find_person(site, "Ada")
     assert (new.id != old.id, new.unlock_seconds) == (True, None)
     assert admitted(site, 1, 4) == [None, "Ada"]

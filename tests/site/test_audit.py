@@ -129,8 +129,9 @@ def test_pages_give_every_entry_once(site, take):
 
 # What doors report, and what follows from changes that are logged.
 NOT_LOGGED = """
-    audit changes crops door_events former_credentials listed_groups lost_people
-    remembered_revocations retired_keys scorer sqlite_sequence taken_back templates waiting_crops
+    audit changes crops disputes door_events former_credentials former_names listed_groups
+    lost_people remembered_revocations retired_keys scorer sqlite_sequence taken_back templates
+    waiting_crops
 """
 
 

@@ -157,7 +157,7 @@ def test_a_new_person_with_an_old_name_inherits_nothing(site, run, why, leaving)
     give_hand(site, "Ada")
     old = get_person(site, "Ada")
     run(leaving)
-    run("add ADA")
+    run("add ADA --different-person")
     new = get_person(site, "Ada")
     assert new.id != old.id
     assert (new.groups, new.cards, new.hand_ids) == ((), (), ())
@@ -167,7 +167,7 @@ def test_erasing_a_shared_name_asks_which_person_is_meant(site, run):
     run("add Ada")
     run("revoke Ada")
     old = get_person(site, "Ada")
-    run("add Ada")
+    run("add Ada --different-person")
     with pytest.raises(KioskError, match=old.id):
         run("erase --yes Ada")
     run(f"erase {old.id}", exit_code=2)

@@ -64,7 +64,16 @@ def test_a_plain_column_is_understood_unasked(site, take, heading, stays, goes):
         ("Hire date", "2001-01-01", "2999-01-01"),
         ("Austritt", "", "31.01.2020"),
         ("Tila", "Jäsen", "Eronnut"),
+        ("Tila", "Eronnut", "Eronnut"),
         ("Custom 1", "A", "T"),
+        ("userAccountControl", "512", "514"),
+        ("Balance", "0.00", "-45.00"),
+        ("Membership type", "Gold", "Frozen"),
+        ("Employee type", "Regular", "Pre-hire"),
+        ("Category", "Student", "Alumni"),
+        ("Plan", "Monthly", "None"),
+        ("Notes", "", "No longer works here"),
+        ("Comments", "", "fired"),
         ("", "", "gone"),
         ("Notes", "", "Dismissed in May"),
         ("Membership level", "Gold", "Former member"),
@@ -96,11 +105,29 @@ def test_a_doubt_is_asked_about_and_nothing_is_stored(site, take, heading, first
         ("Employment type", "Full time", "Part time"),
         ("Parking bay", "A1", "B7"),
         ("Spare", "", ""),
+        ("Notes", "None", "Holds the key to the shed"),
+        ("Balance", "0.00", "£0"),
+        ("Home club", "Leeds", "Leeds"),
+        ("Legal entity", "Acme", "Acme"),
+        ("Time zone", "GMT", "GMT"),
     ],
 )
 def test_a_descriptive_column_never_stops_an_import(site, take, heading, first, second):
     take(f"Name,{heading}\nAda,{first}\nBen,{second}\n")
     assert admitted(site) == ["Ada", "Ben"]
+
+
+@pytest.mark.parametrize("title", ["Terminated Employees Report", "Acme Ltd\nLeavers,2026"])
+def test_a_list_of_leavers_admits_nobody(site, take, title):
+    with pytest.raises(KioskError, match="seems to mark leavers"):
+        take(f"{title}\nName,Department\nBen,Sales\n")
+    take(f"{title}\nName,Status\nAda,Active\nBen,Left\n")
+    assert admitted(site) == ["Ada"]
+
+
+def test_a_title_that_leaves_leavers_out_is_passed_over(site, take):
+    take("Staff (excluding terminated)\nName,Department\nAda,Sales\n")
+    assert admitted(site) == ["Ada"]
 
 
 def test_one_row_is_too_few_to_show_that_a_column_is_harmless(take):
@@ -190,3 +217,10 @@ def test_a_dry_run_keeps_no_answer(site, run, club):
 def test_a_mistaken_answer_is_refused(run, club, options, message):
     with pytest.raises(KioskError, match=message):
         run(f"import {club} {shlex.join(options)}")
+
+
+def test_a_row_under_someones_earlier_name_makes_no_second_person(run, take):
+    run("add 'Ann Lee'")
+    run("rename 'Ann Lee' 'Ann King'")
+    with pytest.raises(KioskError, match="is Ann Lee the same as Ann King"):
+        take("Name,Status\nAnn Lee,Left\n")

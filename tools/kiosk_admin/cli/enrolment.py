@@ -93,8 +93,6 @@ def report_outcome(outcome: "Outcome") -> None:
         say(f"{f'Enrolled {person.name}:' if person.is_new else known} {hands}")
         if person.is_new:
             say(describe_newcomer(person.name, person.may_use))
-        if person.is_new and person.has_revoked_namesake:
-            say(f"An earlier {person.name} was revoked. If this is them, `revoke` again.")
         for warning in person.warnings:
             typer.echo(printable(f"warning: {person.name} has {warning}"), err=True)
     for refusal in outcome.refusals:

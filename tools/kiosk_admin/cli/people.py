@@ -21,6 +21,7 @@ from kiosk_admin.cli.site_access import (
 
 if TYPE_CHECKING:
     from kiosk_admin.operations.people import Listed
+    from kiosk_admin.site.hands import HandRecord
     from kiosk_admin.site.people import PersonRecord
 
 app = new_app("People.")
@@ -119,7 +120,7 @@ def show(context: typer.Context, name: Name, as_json: Json = False) -> None:
             ("status", found.standing),
             *dict(describe(person, key) for key in (*Details.__annotations__, "consent")).items(),
             describe(person, "consent_until"),
-            *((f"hand {hand.id}", f"{hand.label} (pictures: {hand.pictures})") for hand in hands),
+            *((f"hand {hand.id}", _describe_hand(hand)) for hand in hands),
             ("may use", "; ".join(found.may_use) or "no door"),
             ("last entry", f"{entry.time:%a %F %R} at {entry.door}" if entry else "none on record"),
             *(("refused", f"{e.time:%a %F %R} at {e.door}. {cause_of(e)}.") for e in seen.refusals),
@@ -191,6 +192,11 @@ def asking_about_name[Result](act: Callable[[bool], Result], different_person: b
         if not ask(doubt.question):
             raise
     return act(True)
+
+
+def _describe_hand(hand: "HandRecord") -> str:
+    disputed = "; opens no door, because it was also given for someone else"
+    return f"{hand.label} (pictures: {hand.pictures}){disputed if hand.withheld else ''}"
 
 
 def describe_newcomer(name: str, may_use: list[str]) -> str:

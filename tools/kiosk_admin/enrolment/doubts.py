@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from kiosk.names import name_key
 from kiosk_admin.site.barred import is_barred
 from kiosk_admin.site.near_names import NearNames
-from kiosk_admin.site.newcomers import NameCheck, SimilarName
+from kiosk_admin.site.newcomers import NameCheck, RevokedName, SimilarName
 from kiosk_admin.site.people import find_person
 from kiosk_admin.site.store import Site
 
@@ -13,7 +13,7 @@ type Confirm = Callable[[str], bool]  # puts a question to the administrator
 
 REVOKED = (
     "someone of this name was revoked, so a folder passes them over; "
-    "if this is another person, enrol them by name"
+    "if this is another person, enrol them by name with --different-person"
 )
 MAYBE_ERASED = (
     "this folder names people who were enrolled before an erasure, so this may be someone who was "
@@ -34,13 +34,19 @@ def similar_names(site: Site, names: Collection[str], confirm: Confirm) -> dict[
             check.refuse_similar(name)
         except SimilarName as doubt:
             if not confirm(doubt.question):
-                reasons[name] = (
-                    f"{doubt.cause}; if they are one person, use the name {doubt.known!r}; "
-                    "if not, enrol them by name with --different-person"
-                )
+                reasons[name] = _reason(doubt)
                 continue
         check.add(name)
     return reasons
+
+
+def _reason(doubt: SimilarName) -> str:
+    if isinstance(doubt, RevokedName):
+        return str(doubt)
+    return (
+        f"{doubt.cause}; if they are one person, use the name {doubt.known!r}; "
+        "if not, enrol them by name with --different-person"
+    )
 
 
 def maybe_gone(site: Site, names: Collection[str]) -> dict[str, str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from kiosk.matching.gallery import Entry
 from kiosk.matching.matcher import Match, Matcher
+from kiosk_admin.enrolment.disputes import Claim
 from kiosk_admin.enrolment.gallery import fit_scorer, scratch_matcher, site_matcher, stored_scorer
 from kiosk_admin.enrolment.grouping import Group
 from kiosk_admin.enrolment.shots import Shot
@@ -23,11 +24,14 @@ class NewHand:
     shots: list[Shot]  # those of the group that are to be kept
 
 
-def find_duplicates(site: Site, hands: list[NewHand], track: Track) -> dict[int, str]:
-    """Why hands are refused, by their place in the list.
+def find_duplicates(
+    site: Site, hands: list[NewHand], track: Track
+) -> tuple[dict[int, Claim], dict[int, str]]:
+    """The hands that someone else has, and why those under two new names go to neither.
 
-    An enrolled hand stays with its owner. A new one that comes under two names goes to neither.
+    Both are by the hand's place in the list.
     """
+    claims: dict[int, Claim] = {}
     reasons: dict[int, str] = {}
     owners = defaultdict(set)
     twins = defaultdict(set)
@@ -36,11 +40,12 @@ def find_duplicates(site: Site, hands: list[NewHand], track: Track) -> dict[int,
         if match.hand_id >= 0:
             owners[place].add(match.person_id)
             if match.person_id != hands[place].person_id:
-                reasons[place] = _already_enrolled(site, match.person_id, match.hand_id)
+                holder = get_person(site, match.person_id)
+                claims[place] = Claim(hands[place].name, holder, match.hand_id)
         elif hands[place].name != hands[~match.hand_id].name:
             twins[place].add(~match.hand_id)
             twins[~match.hand_id].add(place)
-    for place in twins.keys() - reasons.keys():
+    for place in twins.keys() - claims.keys():
         # A twin that was refused for being this very person's hand counts for nothing.
         rivals = [twin for twin in twins[place] if hands[place].person_id not in owners[twin]]
         if rivals:
@@ -50,15 +55,7 @@ def find_duplicates(site: Site, hands: list[NewHand], track: Track) -> dict[int,
                 "goes to neither; take out the pictures that are under the wrong name, and enrol "
                 "again"
             )
-    return reasons
-
-
-def _already_enrolled(site: Site, person_id: str, hand_id: int) -> str:
-    owner = get_person(site, person_id)
-    enrolled = f"this hand is already enrolled as {owner.name}"
-    if owner.status == "revoked":
-        return f"{enrolled}, who is revoked; to enrol it again, first erase {owner.id}"
-    return f"{enrolled}; if it is not theirs, first run `remove-hand {owner.id} {hand_id}`"
+    return claims, reasons
 
 
 def _confirmed_matches(

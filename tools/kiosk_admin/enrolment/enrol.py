@@ -9,6 +9,12 @@ from filelock import FileLock
 
 from kiosk.errors import KioskError
 from kiosk.matching.template import FEATURE_VERSION
+from kiosk_admin.enrolment.disputes import (
+    describe_claim,
+    is_withheld,
+    open_disputes,
+    settle_dispute,
+)
 from kiosk_admin.enrolment.doubts import Confirm, maybe_gone, never, similar_names
 from kiosk_admin.enrolment.duplicates import NewHand, find_duplicates
 from kiosk_admin.enrolment.folders import Applicant, Refusal
@@ -19,7 +25,6 @@ from kiosk_admin.enrolment.shots import Shot, poor_pictures_warning
 from kiosk_admin.enrolment.templates import refresh_templates, templates_by_hand
 from kiosk_admin.progress import Track, quietly
 from kiosk_admin.site.access.rights import doors_of
-from kiosk_admin.site.barred import is_barred
 from kiosk_admin.site.hands import HandRecord, add_hand, add_picture, hands_of, remove_hand
 from kiosk_admin.site.named import clean_name
 from kiosk_admin.site.people import (
@@ -69,7 +74,6 @@ class Enrolled:
     added: int  # pictures
     hands: list[HandRecord]
     may_use: list[str]
-    has_revoked_namesake: bool
     warnings: list[str]  # about poor pictures
 
 
@@ -133,12 +137,17 @@ def enrol_shots(
             hands += fitting
             refusals += _refuse(too_many, TOO_MANY_HANDS)
         # The hands of refused names are compared too: one may also lie in someone else's folder.
-        duplicates = find_duplicates(site, hands, track) if hands else {}
-        refused_names = _refused_names(site, shots, terms, confirm)
+        claims, twins = find_duplicates(site, hands, track) if hands else ({}, {})
+        gone = maybe_gone(site, shots) if terms.from_folder else {}
+        unchecked = [] if terms.different_person else [name for name in shots if name not in gone]
+        similar = similar_names(site, unchecked, confirm)
+        refused_names = gone | similar | _ended_consents(site, shots, terms)
         accepted = defaultdict(list)
         for place, hand in enumerate(hands):
+            if place in claims:
+                continue
             if reason := (
-                duplicates.get(place)
+                twins.get(place)
                 or refused_names.get(hand.name)
                 or _unconfirmed(site, hand, terms, confirm)
             ):
@@ -149,6 +158,10 @@ def enrol_shots(
             enrolled = [_store(site, own, terms) for own in accepted.values()]
             for each in enrolled:
                 on_stored(each)
+            # A name like a known one is probably that person's, and so no rival.
+            open_disputes(site, {each for each in claims.values() if each.name not in similar})
+            for place, claim in claims.items():
+                refusals += _refuse(hands[place].group.shots, describe_claim(site, claim))
     if enrolled:
         update_scorer(site)  # now, so that an urgent revocation's build need not
     return Outcome(enrolled, refusals)
@@ -176,12 +189,8 @@ def _sort_into_hands(
     return hands, too_many
 
 
-def _refused_names(
-    site: Site, names: Collection[str], terms: Terms, confirm: Confirm
-) -> dict[str, str]:
-    reasons = maybe_gone(site, names) if terms.from_folder else {}
-    if not terms.different_person:
-        reasons |= similar_names(site, [name for name in names if name not in reasons], confirm)
+def _ended_consents(site: Site, names: Collection[str], terms: Terms) -> dict[str, str]:
+    reasons = {}
     for name in () if terms.consent_until else names:
         person = find_person(site, name)
         if person and person.consent_until and person.consent_until < site.today():
@@ -191,19 +200,26 @@ def _refused_names(
 
 
 def _unconfirmed(site: Site, hand: NewHand, terms: Terms, confirm: Confirm) -> str | None:
-    """Why a hand is refused that matches none of its person's. It may be a namesake's."""
-    if hand.group.hand_id or terms.expects_new_hand:
+    """Why a hand is refused that is in dispute, or that matches none of its person's."""
+    hand_id = hand.group.hand_id
+    if terms.expects_new_hand or (hand_id and not is_withheld(site, hand_id)):
         return None
     person = find_person(site, hand.name)
     if not person or not person.hand_ids:
         return None
-    unmatched = f"matches no enrolled hand of {person.name}"
-    if confirm(f"The hand in {hand.shots[0].source} {unmatched}. Is it theirs all the same?"):
-        return None
-    return (
-        f"this hand {unmatched}; if it is theirs, give --add-hand; "
-        "if it is a namesake's, enrol it under a name of their own"
+    doubt = (
+        f"was given both for {person.name} and for someone else"
+        if hand_id
+        else f"matches no enrolled hand of {person.name}"
     )
+    if confirm(f"The hand in {hand.shots[0].source} {doubt}. Is it theirs all the same?"):
+        return None
+    otherwise = (
+        f"if not, run `remove-hand {person.id} {hand_id}`"
+        if hand_id
+        else "if it is a namesake's, enrol it under a name of their own"
+    )
+    return f"this hand {doubt}; if it is theirs, give --add-hand; {otherwise}"
 
 
 def _store(site: Site, hands: list[NewHand], terms: Terms) -> Enrolled:
@@ -218,6 +234,9 @@ def _store(site: Site, hands: list[NewHand], terms: Terms) -> Enrolled:
     record_consent(site, person_id, terms.consent, until)
     for hand_id in terms.replaced(person):
         remove_hand(site, person_id, hand_id)
+    for hand_id in filter(None, extended):
+        if terms.add_hand or is_withheld(site, hand_id):  # a withheld one got here with a yes
+            settle_dispute(site, person_id, hand_id)
     added = sum(_store_hand(site, person_id, hand) for hand in hands)
     stored = person_by_id(site, person_id)
     return Enrolled(
@@ -227,7 +246,6 @@ def _store(site: Site, hands: list[NewHand], terms: Terms) -> Enrolled:
         added=added,
         hands=hands_of(site, person_id),
         may_use=doors_of(site, stored.groups),
-        has_revoked_namesake=is_barred(site, name, None),
         warnings=[text for hand in hands if (text := poor_pictures_warning(hand.shots))],
     )
 

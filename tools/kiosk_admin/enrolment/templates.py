@@ -27,7 +27,7 @@ class PictureKey(NamedTuple):
 
 
 def pictures_for_doors(site: Site) -> list[PictureKey]:
-    """Those of everyone who is not revoked, and whose consent has not run out."""
+    """Those of everyone who is not revoked and whose consent holds, but for hands in dispute."""
     return _pictures(site, for_doors=True)
 
 
@@ -38,7 +38,9 @@ def pictures_withheld(site: Site) -> list[PictureKey]:
 def _pictures(site: Site, *, for_doors: bool) -> list[PictureKey]:
     rows = site.db.execute(
         f"SELECT pictures.id, hand_id, person_id {_PICTURES} WHERE length(template) > 0 AND "
-        "(status != 'revoked' AND coalesce(consent_until >= ?, 1)) = ? ORDER BY pictures.id",
+        "(status != 'revoked' AND coalesce(consent_until >= ?, 1) "
+        "AND hand_id NOT IN (SELECT hand_id FROM disputes WHERE withheld)) = ? "
+        "ORDER BY pictures.id",
         (site.today().isoformat(), for_doors),
     )
     return [PictureKey(*row) for row in rows]

@@ -80,7 +80,7 @@ def rename(site: Site, name: str, new_name: str, *, different_person: bool = Fal
     """Return the person as they were. Raises `SimilarName` for a name like someone else's."""
     with site.transaction():
         person = people.get_unrevoked(site, name)
-        if not different_person:
+        if not different_person and name_key(new_name) != name_key(person.name):
             NameCheck(site, apart_from=person.id).refuse_similar(new_name)
         people.rename_person(site, person.id, new_name)
     return person

@@ -10,9 +10,8 @@ from kiosk.times import end_of, parse_day_or_moment, start_of
 from kiosk_admin.operations.credentials import set_pin
 from kiosk_admin.site.access.schedules import parse_windows
 from kiosk_admin.site.access.visitors import describe_visit, read_visits, set_visit
-from kiosk_admin.site.barred import is_barred
 from kiosk_admin.site.details import Details, apply_details, limit_details
-from kiosk_admin.site.newcomers import NameCheck, SimilarName
+from kiosk_admin.site.newcomers import NameCheck
 from kiosk_admin.site.people import PersonRecord, add_person, find_person
 from kiosk_admin.site.store import Site
 
@@ -37,16 +36,6 @@ class Pass:
     may_use: list[str]
     starts: datetime
     ends: datetime
-
-
-class RevokedName(SimilarName):
-    """A visitor has the name of someone who was revoked."""
-
-    def __init__(self, name: str) -> None:
-        remedy = "if this is someone else, give --different-person"
-        KioskError.__init__(self, f"a person named {name!r} was revoked", remedy)
-        self.known = name
-        self.question = f"A person named {name} was revoked. Is this a different person?"
 
 
 def period(site: Site, visit: Visit) -> tuple[datetime, datetime]:
@@ -95,8 +84,6 @@ def _visitor_named(site: Site, name: str, different_person: bool) -> str:
     known = find_person(site, name)
     if known is None:
         if not different_person:
-            if is_barred(site, name, None):
-                raise RevokedName(name)
             NameCheck(site).refuse_similar(name)
         return add_person(site, name, groups=())
     # A new PIN must not hand over anyone's other rights, nor revive a stranger's card or hand.

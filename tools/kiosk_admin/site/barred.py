@@ -8,13 +8,14 @@ import hmac
 from kiosk.names import name_key
 from kiosk_admin.site.fields import staff_key
 from kiosk_admin.site.near_names import spellings_of
-from kiosk_admin.site.people import PersonRecord
+from kiosk_admin.site.people import PersonRecord, former_names
 from kiosk_admin.site.store import Site
 
 
 def bar(site: Site, person: PersonRecord) -> None:
     kind = "numbered name" if person.staff_number else "name"
-    marks = [(kind, form) for form in _forms(person.name)]
+    names = [person.name, *(name for key, name in former_names(site) if key == person.id)]
+    marks = [(kind, form) for name in names for form in _forms(name)]
     if person.staff_number:
         marks.append(("number", staff_key(person.staff_number)))
     if person.pin_hash:

@@ -13,6 +13,7 @@ class HandRecord(msgspec.Struct, frozen=True):
     label: str
     added_at: float
     pictures: int
+    withheld: bool  # from the doors, because it was also given under another name
 
 
 def add_hand(site: Site, person_id: str, label: str) -> int:
@@ -45,11 +46,14 @@ def add_picture(
 
 def hands_of(site: Site, person_id: str) -> list[HandRecord]:
     rows = site.db.execute(
-        "SELECT id, label, added_at, (SELECT count(*) FROM pictures WHERE hand_id = hands.id) "
+        "SELECT id, label, added_at, (SELECT count(*) FROM pictures WHERE hand_id = hands.id), "
+        "id IN (SELECT hand_id FROM disputes WHERE withheld) "
         "FROM hands WHERE person_id = ? ORDER BY id",
         (person_id,),
     )
-    return [HandRecord(*row) for row in rows]
+    return [
+        HandRecord(key, label, added, count, bool(out)) for key, label, added, count, out in rows
+    ]
 
 
 def remove_hand(site: Site, person_id: str, hand_id: int) -> None:

@@ -150,6 +150,13 @@ def rename_person(site: Site, person_id: str, name: str) -> None:
         update_person(site, person_id, name=clean_name(name), name_key=name_key(name))
 
 
+def former_names(site: Site) -> list[tuple[str, str]]:
+    """The id and an earlier name of each renamed person, unless someone else has that name now."""
+    rows = site.db.execute("SELECT person_id, name FROM former_names").fetchall()
+    taken = "SELECT 1 FROM people WHERE name_key = ? AND status != 'revoked'"
+    return [(key, name) for key, name in rows if not site.value(taken, name_key(name))]
+
+
 def check_consent(text: str) -> None:
     if not text.strip() or len(text) > MAX_CONSENT_LENGTH:
         raise KioskError(f"say how consent was given, in 1 to {MAX_CONSENT_LENGTH} characters")

@@ -10,7 +10,7 @@ from kiosk.names import name_key
 from kiosk_admin.site.barred import anyone_barred, is_barred, is_barred_number
 from kiosk_admin.site.fields import staff_key
 from kiosk_admin.site.near_names import NearNames, bare_name
-from kiosk_admin.site.people import PersonRecord, list_people
+from kiosk_admin.site.people import PersonRecord, former_names, list_people
 from kiosk_admin.site.store import Site
 from kiosk_admin.staff_import.faults import Faults
 from kiosk_admin.staff_import.staff_list import Entry
@@ -46,7 +46,7 @@ def match_entries(site: Site, entries: list[Entry], faults: Faults) -> Matches:
             (matches.revoked if revoked.may_be(entry) else matches.new).append(entry)
     listed = {person.id for _, person in matches.known}
     matches.unlisted = [person for person in people if person.id not in listed]
-    _refuse_doubtful_newcomers(matches, faults)
+    _refuse_doubtful_newcomers(site, matches, faults)
     return matches
 
 
@@ -91,7 +91,7 @@ def _under_known_name(entry: Entry, person: PersonRecord) -> Entry:
     )
 
 
-def _refuse_doubtful_newcomers(matches: Matches, faults: Faults) -> None:
+def _refuse_doubtful_newcomers(site: Site, matches: Matches, faults: Faults) -> None:
     """A row's limits would go to a second person, while the first kept their hand and rights."""
     if not matches.new:
         return
@@ -99,6 +99,10 @@ def _refuse_doubtful_newcomers(matches: Matches, faults: Faults) -> None:
     others: list[Entry | PersonRecord] = [*(entry for entry, _ in matches.known), *matches.unlisted]
     for other in others:
         names.add(other.name, other)
+    unlisted = {person.id: person for person in matches.unlisted}
+    for person_id, name in former_names(site):
+        if person_id in unlisted:
+            names.add(name, unlisted[person_id])
     for entry in matches.new:
         for other in names.like(entry.name):
             if fault := _doubt(entry, other):

@@ -31,7 +31,7 @@ def apply_entries(
     work.changes += [f"add group {group}: no door until you `allow` it" for group in added_groups]
     work.notes += [
         f"line {entry.line}: {entry.name} is revoked, and stays so; "
-        "if this is another person, `add` them first, with any staff number"
+        "if this is another person, `add` them first, with --different-person and any staff number"
         for entry in matches.revoked
     ]
     known = [(work.free_credentials(entry, person), person) for entry, person in matches.known]

@@ -63,6 +63,41 @@ BEGIN
     INSERT INTO change VALUES ('removed_credential');
 END;
 
+-- The names that people had before, which an old folder or staff list may still use
+
+CREATE TABLE former_names (
+    person_id TEXT NOT NULL REFERENCES people ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    PRIMARY KEY (person_id, name)
+) WITHOUT ROWID;
+
+CREATE TRIGGER person_renamed AFTER UPDATE OF name ON people
+WHEN NEW.name_key != OLD.name_key
+BEGIN INSERT INTO former_names VALUES (OLD.id, OLD.name) ON CONFLICT DO NOTHING; END;
+
+-- Enrolled hands that were also given under another name. Doors do not get a withheld one.
+
+CREATE TABLE disputes (
+    hand_id INTEGER NOT NULL REFERENCES hands ON DELETE CASCADE,
+    claimant_id TEXT REFERENCES people ON DELETE SET NULL, -- null if the site does not have them
+    withheld INTEGER NOT NULL
+);
+CREATE INDEX disputes_by_hand ON disputes (hand_id);
+CREATE INDEX disputes_by_claimant ON disputes (claimant_id);
+
+CREATE TRIGGER claimant_shut_out AFTER UPDATE OF status ON people
+WHEN NEW.status != 'active'
+BEGIN UPDATE disputes SET withheld = 1 WHERE claimant_id = NEW.id; END;
+CREATE TRIGGER claimant_erased BEFORE DELETE ON people
+BEGIN UPDATE disputes SET withheld = 1 WHERE claimant_id = OLD.id; END;
+
+CREATE TRIGGER dispute_opened AFTER INSERT ON disputes WHEN NEW.withheld
+BEGIN INSERT INTO change VALUES ('hands'); END;
+CREATE TRIGGER hand_withheld AFTER UPDATE OF withheld ON disputes WHEN NOT OLD.withheld
+BEGIN INSERT INTO change VALUES ('hands'); END;
+CREATE TRIGGER dispute_settled AFTER DELETE ON disputes WHEN OLD.withheld
+BEGIN INSERT INTO change VALUES ('hands'); END;
+
 -- Self-enrolment
 
 CREATE TABLE invitations (

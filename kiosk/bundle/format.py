@@ -6,6 +6,7 @@ header | signature | manifest | each part, as encrypted chunks
 import hashlib
 import re
 import struct
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Annotated
@@ -27,6 +28,7 @@ MAGIC = b"hand-kiosk bundle\n"
 HEADER = struct.Struct(f">{len(MAGIC)}sHI")  # magic, format, the manifest's length
 SIGNATURE_BYTES = 64
 MAX_MANIFEST_BYTES = 1 << 20
+DEFLATE_FROM_BYTES = 64 << 10  # a large site's rules and ledger go with every change
 
 LEDGER_PART = "ledger"
 NOTICES_PART = "notices"
@@ -46,6 +48,7 @@ class Part(msgspec.Struct, frozen=True):
     name: Annotated[str, msgspec.Meta(pattern=PART_NAME)]
     size: Annotated[int, msgspec.Meta(ge=0)]
     sha256: str = "0" * 64  # of the encrypted chunks: every door has the key, so tags do not do
+    deflated: bool = False  # `size` is then that of the compressed part
 
 
 class Label(msgspec.Struct, frozen=True, kw_only=True):
@@ -74,7 +77,13 @@ def write_bundle(
     key = ChaCha20Poly1305.generate_key()
     cipher = ChaCha20Poly1305(key)
     wrapped = {key_id: aes_key_wrap(door_key, key) for key_id, door_key in door_keys.items()}
-    parts = [Part(name, _size(source)) for name, source in sources.items()]
+    deflated = {
+        name: zlib.compress(source, 3)
+        for name, source in sources.items()
+        if isinstance(source, bytes) and len(source) >= DEFLATE_FROM_BYTES
+    }
+    sources = {**sources, **deflated}
+    parts = [Part(name, _size(each), deflated=name in deflated) for name, each in sources.items()]
 
     def write_manifest() -> None:
         manifest = Manifest(**msgspec.structs.asdict(label), keys=wrapped, parts=parts)
@@ -89,7 +98,7 @@ def write_bundle(
         for sealed in encrypt_chunks(cipher, _chunks(sources[part.name]), index):
             digest.update(sealed)
             file.write(sealed)
-        parts[index] = Part(part.name, part.size, digest.hexdigest())
+        parts[index] = msgspec.structs.replace(part, sha256=digest.hexdigest())
     write_manifest()
 
 
@@ -166,6 +175,8 @@ def read_parts(
             raise altered(f"{part.name} does not decrypt") from None
 
     for index, part in enumerate(manifest.parts):
-        yield part.name, chunks(index, part)
+        stored = chunks(index, part)
+        # Joined first, so that only what the site has signed is ever inflated.
+        yield part.name, [zlib.decompress(b"".join(stored))] if part.deflated else stored
     if file.read(1):
         raise altered("bytes follow its end")

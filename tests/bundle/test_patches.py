@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from kiosk.bundle.patch import Copy
 from kiosk_admin.doors.patches import _pieces, _rows_of
 from kiosk_admin.doors.registry import add_door
+from kiosk_admin.site.people import add_person
 from tests.bundle.check_ins import Push, run
 from tests.support.bundles import StillDoor, built
 from tests.support.site import enrol
@@ -53,6 +54,17 @@ def test_an_erasure_deletes_the_digests_of_sent_hands(site, doors):
     assert list(site.cache_folder.glob("sent-*/*"))
     run(site, "erase --yes Ben")
     assert not list(site.cache_folder.glob("sent-*/*"))
+
+
+def test_a_large_sites_rules_travel_compressed(site, doors):
+    with site.transaction():
+        for number in range(1500):
+            add_person(site, f"Person {number}")
+    Push(site, doors)
+    run(site, "rename Ada Ann")
+    sent = Push(site, {"front": doors["front"]}).sizes_sent
+    assert sum(sent) < 1500 * 70  # 150 bytes a person, uncompressed
+    assert len(doors["front"].bundle.rules.people) == 1503
 
 
 tables = st.builds(

@@ -7,6 +7,7 @@ import pytest
 
 from kiosk.errors import KioskError
 from kiosk_admin.doors.check_ins import learn_from
+from kiosk_admin.enrolment.disputes import Claim, open_disputes
 from kiosk_admin.operations.backup import back_up, restore
 from kiosk_admin.site.people import get_person
 from kiosk_admin.site.store import open_site
@@ -71,6 +72,16 @@ def test_what_was_taken_away_is_named_and_stays_away(site, front, restored, chan
         built(restored)
     run(restored, change)
     assert front.install(built(restored)).number > number
+
+
+def test_a_hand_that_was_disputed_since_is_named(site, front, restored):
+    run(site, "suspend Ben")
+    with site.transaction():
+        open_disputes(site, [Claim("Ben", get_person(site, "Ada"), 1)])
+    front.install(built(site))
+    carry_check_in(front, restored)
+    with pytest.raises(KioskError, match=r"Ada: .*hand 1 \("):
+        built(restored)
 
 
 def test_a_withdrawn_hand_reaches_no_door_again(tmp_path, site, front, restored):

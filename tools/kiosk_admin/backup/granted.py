@@ -30,7 +30,8 @@ def holders_of_rights(site: Site, rules: Rules, former_ids: Mapping[str, str]) -
     """`former_ids` gives the ids by which doors know people who were added again."""
     hands = defaultdict(list)
     for person_id, *hand in site.db.execute(
-        "SELECT person_id, id, label, added_at FROM hands ORDER BY id"
+        "SELECT person_id, id, label, added_at FROM hands "
+        "WHERE id NOT IN (SELECT hand_id FROM disputes WHERE withheld) ORDER BY id"
     ):
         hands[person_id].append(Right("hand", tuple(hand), "hand {} ({})".format(*hand)))
     for key, person in rules.people.items():

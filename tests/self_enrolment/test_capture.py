@@ -61,6 +61,7 @@ class Doorway:
         return self.mode.obey(messages.KeepEnrolment(1, AGREEMENT, bytes(range(32))))[0].stage
 
 
+@pytest.mark.slow
 def test_nothing_is_written_before_the_door_says_so_and_no_verdict_is_given(tmp_path):
     door = Doorway(tmp_path).offer().play(showing(ADA, FIRST_SHOWING), showing(ADA, SECOND_SHOWING))
     assert (door.stage, list(tmp_path.iterdir()), verdicts(door.said)) == ("taken", [], [])

@@ -1,20 +1,26 @@
 """Sealed enrolments on their way from a door's disk to the queue, by stick."""
 
 import time
+from types import SimpleNamespace
 
 import pytest
 from msgspec.structs import replace
 
 from kiosk.bundle import enrolments
 from kiosk.bundle.enrolments import Enrolment, store_enrolment, used_invitations
+from kiosk.bundle.installed import load_installed
 from kiosk.bundle.records import encode_record
 from kiosk.diagnostics.check_in import gather_check_in
 from kiosk.errors import KioskError
 from kiosk.ipc.messages import Agreement
+from kiosk_admin.demo.live_doors import LOCAL_SHELL
 from kiosk_admin.doors.build import write_withdrawals
 from kiosk_admin.operations.doors import take_check_in
 from kiosk_admin.site.self_enrolment.queue import crops_of, list_waiting
+from kiosk_admin.sync.loop import syncing
 from tests.support.bundles import StillDoor, built, files_holding
+from tests.support.programs import wait_for
+from tests.sync.conftest import RemoteDoor
 
 PICTURE = b"a picture of a hand"
 
@@ -88,6 +94,20 @@ def test_an_enrolment_that_was_changed_on_the_stick_is_not_taken(site, door):
     enrol(door, "Ada")
     assert "damaged" in carry(site, door, forge).warnings[0]
     assert carry(site, door).new_enrolments == 1
+
+
+@pytest.mark.slow
+def test_sync_collects_an_enrolment_unaided_and_has_the_door_delete_it(
+    site, run, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("KIOSK_SSH", LOCAL_SHELL)
+    with RemoteDoor(tmp_path / "door", site, "front") as remote, syncing(site.folder, print):
+        state = remote.config.state_dir
+        run("invite Ada")
+        wait_for(lambda: (held := load_installed(state)) and held.rules.invitations, 60)
+        enrol(SimpleNamespace(state=state, bundle=load_installed(state)), "Ada")
+        wait_for(lambda: list_waiting(site) and not used_invitations(state), 60)
+    assert [each.source for each in list_waiting(site)] == ["door front"]
 
 
 def test_a_door_keeps_a_bounded_number(door):

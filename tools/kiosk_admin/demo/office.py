@@ -26,6 +26,7 @@ def play_office(folder: Path, say: Say, *, browser: bool) -> None:
     site_folder = folder / "site"
     with create_site(site_folder, local_timezone()), open_site(site_folder, actor="demo") as site:
         workshop.add_members(site, folder / "pictures")
+        workshop.add_waiting_enrolment(site, folder / "pictures")
         workshop.add_doors(site)
         workshop.add_history(site)
     with (

@@ -14,12 +14,13 @@ from kiosk_admin.demo.story import TERMS, check_enrolled
 from kiosk_admin.doors.registry import add_door, find_door
 from kiosk_admin.enrolment.enrol import enrol_files
 from kiosk_admin.enrolment.folders import Applicant
-from kiosk_admin.operations import people
+from kiosk_admin.enrolment.reading import read_files
+from kiosk_admin.operations import approvals, people
 from kiosk_admin.site.access import rights
 from kiosk_admin.site.access.schedules import parse_windows, set_schedule
 from kiosk_admin.site.events import keep_events
 from kiosk_admin.site.named import GROUPS
-from kiosk_admin.site.people import PersonRecord, list_people
+from kiosk_admin.site.people import PersonRecord, get_person, list_people
 from kiosk_admin.site.store import Site
 
 DOORS = FRONT, WORKSHOP, STORE = "Front door", "Workshop", "Store room"
@@ -31,6 +32,7 @@ WITH_NO_HAND = (
     *("Farah Haddad", "Gus Lindqvist", "Hana Sato", "Ivo Novak", "Jo Whitfield", "Kofi Mensah"),
     *("Lucía Ortega", "Mei Chen", "Noor Rahman", "Owen Pryce", "Pia Keller", "Quinn Doyle"),
 )
+WAITING, WAITING_SEED = "Hana Sato", 6
 HISTORY_DAYS = 60
 USUAL_SCORE = 3.0  # as a multiple of the threshold
 
@@ -45,6 +47,13 @@ def add_members(site: Site, pictures: Path) -> None:
     drawn = [Applicant(name, synthetic.write_stills(pictures, n)) for name, n in SEEDS.items()]
     check_enrolled(enrol_files(site, drawn, TERMS))
     people.set_status(site, SUSPENDED, "suspended")
+
+
+def add_waiting_enrolment(site: Site, pictures: Path) -> None:
+    """So that the page of approvals has something to show."""
+    answers = read_files(synthetic.write_stills(pictures, WAITING_SEED))
+    shots = [shot for answer in answers if isinstance(answer, list) for shot in answer]
+    approvals.submit(site, get_person(site, WAITING).id, shots, f"door {FRONT}", TERMS.consent)
 
 
 def add_doors(site: Site) -> None:

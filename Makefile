@@ -4,6 +4,9 @@ UV := $(or $(shell cd / && uv --version >/dev/null 2>&1 && command -v uv),build/
 WANTED_PYTHON := $(shell cat .python-version)
 HAS_WANTED_PYTHON := $(findstring Python $(WANTED_PYTHON).,$(shell $(BIN)/python -V 2>/dev/null))
 
+# Tests start Python hundreds of times, and each start would compile the source anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 # `make test` runs the quick tests. `make test TESTS=all` needs root and .ci/packages.txt.
 TESTS ?= quick
 EXTRAS.demo := admin

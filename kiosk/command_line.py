@@ -3,23 +3,26 @@
 import io
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Annotated, Any, ClassVar
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, ClassVar
 
+import click
 import msgspec
-import typer
-from typer.core import TyperGroup
 
 from kiosk.errors import KioskError
 
+SHELL_FILES = {"bash": ".bashrc", "zsh": ".zshrc", "fish": ".config/fish/config.fish"}
 
-class CommandList(TyperGroup):
+
+class CommandList(click.Group):
     """Lists commands with their whole summaries, under the titles that a subclass gives."""
 
     sections: ClassVar[Mapping[str, str]] = {}
 
-    def format_commands(self, ctx: Any, formatter: Any) -> None:
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         left = {name: command for name, command in self.commands.items() if not command.hidden}
         for title, names in {**self.sections, "Commands": ""}.items():
             chosen = names.split() or list(left)
@@ -29,29 +32,51 @@ class CommandList(TyperGroup):
                     formatter.write_dl(rows)
 
 
-def new_app(summary: str, listing: type[CommandList] = CommandList) -> typer.Typer:
-    # Plain help: Rich's takes longer to import than most commands take to run.
-    return typer.Typer(
-        cls=listing,
-        help=summary,
-        no_args_is_help=True,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
-    )
+class ValueChoice[Member: StrEnum](click.Choice[Member]):
+    """A choice of an enum's values. Click's own offers the members' names."""
+
+    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
+        return str(choice)
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
+def program(listing: type[CommandList] = CommandList) -> Callable[..., CommandList]:
+    """Make a function the top of a program, with the options that both programs have."""
 
-        print(f"hand-kiosk {version('hand-kiosk')}")
-        raise typer.Exit
+    def decorate(function: Callable[..., None]) -> CommandList:
+        settings = {"show_default": True}
+        app = click.group(cls=listing, context_settings=settings)(function)
+        click.version_option(
+            package_name="hand-kiosk", message="%(package)s %(version)s", help="Show the release."
+        )(app)
+        return click.option(
+            "--install-completion",
+            is_flag=True,
+            is_eager=True,
+            expose_value=False,
+            callback=_install_completion,
+            help="Let your shell complete commands and options.",
+        )(app)
+
+    return decorate
 
 
-Version = Annotated[
-    bool,
-    typer.Option("--version", callback=_print_version, is_eager=True, help="Show the release."),
-]
+def _install_completion(context: click.Context, _: click.Parameter, asked: bool) -> None:
+    if not asked or context.resilient_parsing:
+        return
+    shell = Path(os.environ.get("SHELL", "")).name
+    if shell not in SHELL_FILES:
+        raise KioskError(f"completion is for {', '.join(SHELL_FILES)}, and SHELL names none")
+    name = str(context.info_name)
+    script = f"_{name.upper().replace('-', '_')}_COMPLETE={shell}_source {name}"
+    load = f"{script} | source" if shell == "fish" else f'eval "$({script})"'
+    path = Path.home() / SHELL_FILES[shell]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a+b") as file:
+        file.seek(0)
+        if load.encode() not in file.read():
+            file.write(f"\ncommand -v {name} >/dev/null && {load}\n".encode())
+    print(f"Completion is in {path}, and works in each new terminal.")
+    context.exit()
 
 
 @contextmanager
@@ -60,7 +85,7 @@ def as_wrong_usage(option: str | None = None) -> Iterator[None]:
     try:
         yield
     except KioskError as error:
-        raise typer.BadParameter(str(error), param_hint=option) from error
+        raise click.BadParameter(str(error), param_hint=option) from error
 
 
 def printable(text: str) -> str:
@@ -75,7 +100,7 @@ def print_json(record: Any) -> None:
     sys.stdout.flush()
 
 
-def run_app(app: typer.Typer) -> None:
+def run_app(app: click.Group) -> None:
     """Run a command with private files, and turn a fault that a user can mend into one line."""
     os.umask(0o077)
     # Our matrices are small. More threads gain nothing, and stall each other on a busy machine.

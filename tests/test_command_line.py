@@ -30,3 +30,13 @@ def test_a_command_multiplies_matrices_on_one_thread():
 def test_each_program_tells_its_release(program):
     project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
     assert run_module(program, "--version").stdout == f"hand-kiosk {project['version']}\n"
+
+
+def test_completion_is_installed_once_and_bash_loads_it(tmp_path):
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    settings = os.environ | {"HOME": str(tmp_path), "SHELL": "/bin/bash", "PATH": path}
+    for _ in range(2):
+        subprocess.run(["kiosk", "--install-completion"], env=settings, check=True)
+
+    assert (tmp_path / ".bashrc").read_text().count("_KIOSK_COMPLETE") == 1
+    subprocess.run(["bash", "-c", ". ~/.bashrc; complete -p kiosk"], env=settings, check=True)

@@ -8,14 +8,13 @@ import sys
 from pathlib import Path
 
 import pytest
-from typer.main import get_command
 
 from kiosk.cli.main import app as door_app
 from kiosk_admin.cli.main import app as admin_app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]
-PROGRAMS = {"kiosk": get_command(door_app), "kiosk-admin": get_command(admin_app)}
+PROGRAMS = {"kiosk": door_app, "kiosk-admin": admin_app}
 
 
 def blocks(page, language):
@@ -95,7 +94,7 @@ def test_links_lead_to_files_and_headings(page):
 @pytest.mark.parametrize("program", PROGRAMS)
 def test_the_shell_completes_a_commands_name(program):
     variable = f"_{program.upper().replace('-', '_')}_COMPLETE"
-    typed = {variable: "complete_bash", "COMP_WORDS": f"{program} pai", "COMP_CWORD": "1"}
+    typed = {variable: "bash_complete", "COMP_WORDS": f"{program} pai", "COMP_CWORD": "1"}
     script = Path(sys.executable).with_name(program)
     done = subprocess.run([script], env=os.environ | typed, capture_output=True, text=True)
-    assert done.stdout.split() == [{"kiosk": "pair", "kiosk-admin": "pairing"}[program]]
+    assert done.stdout.split() == [{"kiosk": "plain,pair", "kiosk-admin": "plain,pairing"}[program]]

@@ -3,27 +3,23 @@
 import sys
 from itertools import islice
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from kiosk.command_line import print_json
 from kiosk.config import load_config
 from kiosk.errors import KioskError
 
-app = typer.Typer()
+app = click.Group()
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 
 
 @app.command()
-def watch(
-    context: typer.Context,
-    count: Annotated[
-        int | None, typer.Option(min=1, max=10**9, help="Stop after so many readings.")
-    ] = None,
-    as_json: AsJson = False,
-) -> None:
+@click.option("--count", type=click.IntRange(min=1, max=10**9), help="Stop after so many readings.")
+@json_option
+@click.pass_context
+def watch(context: click.Context, count: int | None, as_json: bool) -> None:
     """Show live figures for aiming and focusing the camera, until Ctrl-C.
 
     Hold a hand where people will, and turn the lens until the sharpness is at its best.
@@ -45,18 +41,26 @@ def watch(
                 live.update(dashboard(figures), refresh=True)
     else:
         for figures in readings:
-            typer.echo(figures_line(figures))
+            click.echo(figures_line(figures))
 
 
 @app.command()
-def snapshot(
-    context: typer.Context,
-    file: Annotated[Path, typer.Argument(help="A .jpg or .png file.")] = Path("snapshot.jpg"),
-    wait: Annotated[
-        float, typer.Option(min=0, max=600, metavar="SECONDS", help="How long to wait for a hand.")
-    ] = 2,
-    as_json: AsJson = False,
-) -> None:
+@click.argument(
+    "file",
+    type=click.Path(path_type=Path),
+    default=Path("snapshot.jpg"),
+    help="A .jpg or .png file.",
+)
+@click.option(
+    "--wait",
+    type=click.FloatRange(min=0, max=600),
+    default=2,
+    metavar="SECONDS",
+    help="How long to wait for a hand.",
+)
+@json_option
+@click.pass_context
+def snapshot(context: click.Context, file: Path, wait: float, as_json: bool) -> None:
     """Save one frame, with its landmarks and figures drawn on. Only you can read the file.
 
     Example: kiosk snapshot door.jpg --wait 10
@@ -68,7 +72,7 @@ def snapshot(
     from kiosk.diagnostics.output_file import open_output
 
     if file.suffix.lower() not in (".jpg", ".jpeg", ".png"):
-        raise typer.BadParameter("the name must end in .jpg or .png", param_hint="FILE")
+        raise click.BadParameter("the name must end in .jpg or .png", param_hint="FILE")
     picture = best_of(pictures(load_config(context.obj), full=True), wait)
     if picture is None:
         raise KioskError("the camera gave no frame: run `kiosk doctor`")
@@ -77,4 +81,4 @@ def snapshot(
     if as_json:
         print_json(figures_of(picture))
     else:
-        typer.echo(f"Saved {file}: {figures_line(figures_of(picture))}")
+        click.echo(f"Saved {file}: {figures_line(figures_of(picture))}")

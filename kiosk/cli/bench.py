@@ -1,22 +1,19 @@
 """The command that times this machine."""
 
-from typing import Annotated
+import click
 
-import typer
-
-from kiosk.cli.diagnose import AsJson
+from kiosk.cli.diagnose import json_option
 from kiosk.command_line import print_json
 from kiosk.config import load_config
 
-app = typer.Typer()
+app = click.Group()
 
 
 @app.command()
-def bench(
-    context: typer.Context,
-    runs: Annotated[int, typer.Option(min=1, max=10_000, help="Of each stage.")] = 50,
-    as_json: AsJson = False,
-) -> None:
+@click.option("--runs", type=click.IntRange(min=1, max=10_000), default=50, help="Of each stage.")
+@json_option
+@click.pass_context
+def bench(context: click.Context, runs: int, as_json: bool) -> None:
     """Time each stage of recognition on this machine, with this door's bundle.
 
     It uses neither the camera nor the pins, so the door may keep running.
@@ -29,4 +26,4 @@ def bench(
     if as_json:
         print_json(timings)
     else:
-        typer.echo("\n".join(timing_lines(timings)))
+        click.echo("\n".join(timing_lines(timings)))

@@ -2,25 +2,28 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from kiosk.command_line import new_app, printable
+from kiosk.command_line import printable
 from kiosk.config import Config, load_config
 
-app = new_app("The door's end of its link with the office.")
+app = click.Group()
 
-Incoming = Annotated[Path, typer.Argument(metavar="FILE", help="A file, or - for standard input.")]
+incoming_argument = click.argument(
+    "file", type=click.Path(path_type=Path), metavar="FILE", help="A file, or - for standard input."
+)
 
-LogId = Annotated[str, typer.Option(help="The log that --after counts in.")]
-After = Annotated[int, typer.Option(min=0, help="The last event that the office has.")]
-OfficeTime = Annotated[
-    float | None, typer.Option(help="The office's Unix time, to check this clock against.")
-]
+log_id_option = click.option("--log-id", default="", help="The log that --after counts in.")
+after_option = click.option(
+    "--after", type=click.IntRange(min=0), default=0, help="The last event that the office has."
+)
+office_time_option = click.option(
+    "--office-time", type=float, help="The office's Unix time, to check this clock against."
+)
 
 
-def _config_as_its_owner(context: typer.Context) -> Config:
+def _config_as_its_owner(context: click.Context) -> Config:
     from kiosk.privileges import become_owner_of
 
     config = load_config(context.obj)
@@ -29,13 +32,10 @@ def _config_as_its_owner(context: typer.Context) -> Config:
 
 
 @app.command()
-def pair(
-    context: typer.Context,
-    file: Incoming,
-    reset: Annotated[
-        bool, typer.Option("--reset", help="First drop the bundle and all remembered revocations.")
-    ] = False,
-) -> None:
+@incoming_argument
+@click.option("--reset", is_flag=True, help="First drop the bundle and all remembered revocations.")
+@click.pass_context
+def pair(context: click.Context, file: Path, reset: bool) -> None:
     """Trust a site's bundles. The file is a secret: delete it afterwards.
 
     Example: kiosk pair front.pairing
@@ -52,7 +52,9 @@ def pair(
 
 
 @app.command()
-def install(context: typer.Context, file: Incoming) -> None:
+@incoming_argument
+@click.pass_context
+def install(context: click.Context, file: Path) -> None:
     """Take a bundle, whether the daemon runs or not.
 
     Example: kiosk install /media/stick/site.bundle
@@ -74,7 +76,8 @@ def install(context: typer.Context, file: Incoming) -> None:
 
 
 @app.command()
-def check_bundle(context: typer.Context) -> None:
+@click.pass_context
+def check_bundle(context: click.Context) -> None:
     """Check that this release can load the installed bundle, if there is one.
 
     Example: kiosk check-bundle
@@ -88,12 +91,13 @@ def check_bundle(context: typer.Context) -> None:
 
 
 @app.command()
+@click.option("--events/--no-events", default=True, help="Include the event log.")
+@log_id_option
+@after_option
+@office_time_option
+@click.pass_context
 def check_in(
-    context: typer.Context,
-    events: Annotated[bool, typer.Option(help="Include the event log.")] = True,
-    log_id: LogId = "",
-    after: After = 0,
-    office_time: OfficeTime = None,
+    context: click.Context, events: bool, log_id: str, after: int, office_time: float | None
 ) -> None:
     """Print this door's state for the office: bundle, configuration and events.
 
@@ -108,12 +112,13 @@ def check_in(
 
 
 @app.command()
+@click.option("--once", is_flag=True, help="Report once, with no events.")
+@log_id_option
+@after_option
+@office_time_option
+@click.pass_context
 def office_link(
-    context: typer.Context,
-    once: Annotated[bool, typer.Option("--once", help="Report once, with no events.")] = False,
-    log_id: LogId = "",
-    after: After = 0,
-    office_time: OfficeTime = None,
+    context: click.Context, once: bool, log_id: str, after: int, office_time: float | None
 ) -> None:
     """Print health and events as they change, until the input closes. The office runs this.
 

@@ -1,11 +1,11 @@
 """Commands that find out why a door does not work."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from kiosk.command_line import print_json
 from kiosk.config import load_config
@@ -13,22 +13,22 @@ from kiosk.config import load_config
 if TYPE_CHECKING:
     from kiosk.diagnostics.finding import Finding
 
-app = typer.Typer()
+app = click.Group()
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 
 class TerminalTechnician:
     """Talks on stderr, so that stdout holds only the results."""
 
     def tell(self, text: str) -> None:
-        typer.echo(text, err=True)
+        click.echo(text, err=True)
 
     def ask(self, question: str) -> bool:
         while True:
-            typer.echo(f"{question} [y/n] ", nl=False, err=True)
+            click.echo(f"{question} [y/n] ", nl=False, err=True)
             if not (line := sys.stdin.readline()):
-                raise typer.Abort
+                raise click.Abort
             if (answer := line.strip().lower()) in ("y", "yes", "n", "no"):
                 return answer.startswith("y")
 
@@ -40,16 +40,18 @@ def _conclude(checks: Iterable["Finding"], as_json: bool) -> None:
     for finding in checks:
         findings.append(finding)
         if not as_json:
-            typer.echo(finding_text(finding))
+            click.echo(finding_text(finding))
     if as_json:
         print_json({"healthy": healthy(findings), "findings": findings})
     else:
-        typer.echo(f"\nResult: {verdict_text(findings)}")
-    raise typer.Exit(0 if healthy(findings) else 1)
+        click.echo(f"\nResult: {verdict_text(findings)}")
+    raise SystemExit(0 if healthy(findings) else 1)
 
 
 @app.command()
-def status(context: typer.Context, as_json: AsJson = False) -> None:
+@json_option
+@click.pass_context
+def status(context: click.Context, as_json: bool) -> None:
     """Show the door on one screen. Exits 1 if it is unhealthy.
 
     Example: kiosk status
@@ -60,12 +62,14 @@ def status(context: typer.Context, as_json: AsJson = False) -> None:
     if as_json:
         print_json(overview)
     else:
-        typer.echo("\n".join(overview_lines(overview)))
-    raise typer.Exit(0 if overview.healthy else 1)
+        click.echo("\n".join(overview_lines(overview)))
+    raise SystemExit(0 if overview.healthy else 1)
 
 
 @app.command()
-def doctor(context: typer.Context, as_json: AsJson = False) -> None:
+@json_option
+@click.pass_context
+def doctor(context: click.Context, as_json: bool) -> None:
     """Check each part, and name each fault's cause and remedy. Exits 1 on a fault.
 
     It works with the daemon up or down, and never moves the relay.
@@ -78,16 +82,17 @@ def doctor(context: typer.Context, as_json: AsJson = False) -> None:
 
 
 @app.command()
-def wiring_test(
-    context: typer.Context,
-    parts: Annotated[
-        list[str] | None, typer.Argument(help="By default, all that are wired.")
-    ] = None,
-    wait: Annotated[
-        float, typer.Option(min=0.1, max=600, metavar="SECONDS", help="For each input to change.")
-    ] = 30,
-    as_json: AsJson = False,
-) -> None:
+@click.argument("parts", nargs=-1, help="By default, all that are wired.")
+@click.option(
+    "--wait",
+    type=click.FloatRange(min=0.1, max=600),
+    default=30,
+    metavar="SECONDS",
+    help="For each input to change.",
+)
+@json_option
+@click.pass_context
+def wiring_test(context: click.Context, parts: Sequence[str], wait: float, as_json: bool) -> None:
     """Try each output and input in turn. It asks before it unlocks.
 
     The daemon must be running. It needs no bundle, and a camera only to measure the lamp.
@@ -100,17 +105,20 @@ def wiring_test(
     wired = wired_parts(config)
     chosen = [part.lower().replace("-", "_") for part in parts or wired]
     if unknown := [part for part in chosen if part not in wired]:
-        raise typer.BadParameter(f"{unknown[0]!r} is not wired: choose from {', '.join(wired)}")
+        raise click.BadParameter(f"{unknown[0]!r} is not wired: choose from {', '.join(wired)}")
     _conclude(WiringTest(config, TerminalTechnician(), wait).run(chosen), as_json)
 
 
 @app.command()
-def report(
-    context: typer.Context,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="Or - for standard output.")] = Path(
-        "kiosk-report.json"
-    ),
-) -> None:
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    default=Path("kiosk-report.json"),
+    metavar="FILE",
+    help="Or - for standard output.",
+)
+@click.pass_context
+def report(context: click.Context, out: Path) -> None:
     """Write one JSON file to send for support, with no pictures, keys or names.
 
     Example: sudo kiosk report --out door.json
@@ -123,4 +131,4 @@ def report(
     else:
         with open_output(out) as file:  # first, because the checks give up root
             file.write(make_report(context.obj))
-        typer.echo(f"Wrote {out}. It is plain text, so you can read it before you send it.")
+        click.echo(f"Wrote {out}. It is plain text, so you can read it before you send it.")

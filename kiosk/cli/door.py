@@ -1,11 +1,11 @@
 """Run the door, and act on it."""
 
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Literal
 
-import typer
+import click
 
-from kiosk.command_line import as_wrong_usage, new_app, printable
+from kiosk.command_line import as_wrong_usage, printable
 from kiosk.config import load_config
 from kiosk.names import encodable
 from kiosk.times import parse_length, parse_moment
@@ -13,9 +13,11 @@ from kiosk.times import parse_length, parse_moment
 if TYPE_CHECKING:
     from kiosk.control import AnyAction
 
-app = new_app("Run the door, and act on it.")
+app = click.Group()
 
-Via = Annotated[str, typer.Option(metavar="WHO", help="Who asked for this, for the event log.")]
+via_option = click.option(
+    "--via", default="", metavar="WHO", help="Who asked for this, for the event log."
+)
 
 
 def _seconds(text: str) -> float:
@@ -29,7 +31,7 @@ def _end(text: str) -> datetime:
         return parse_moment(text, datetime.now(UTC))
 
 
-def _act(context: typer.Context, action: "AnyAction", via: str = "") -> None:
+def _act(context: click.Context, action: "AnyAction", via: str = "") -> None:
     from msgspec.structs import replace
 
     from kiosk.control_client import DoorClient
@@ -39,7 +41,8 @@ def _act(context: typer.Context, action: "AnyAction", via: str = "") -> None:
 
 
 @app.command()
-def run(context: typer.Context) -> None:
+@click.pass_context
+def run(context: click.Context) -> None:
     """Run the door until it is stopped.
 
     With a video file as the camera, play it, wait for the door to lock, and exit.
@@ -52,23 +55,19 @@ def run(context: typer.Context) -> None:
 
 
 @app.command()
+@click.option("--until", type=_end, metavar="TIME", help="Stay unlocked until then.")
+@click.option("--for", "seconds", type=_seconds, metavar="LENGTH", help="Such as 45s or 2h.")
+@click.option("--end", is_flag=True, help="Lock now, even in opening hours. Not a lockdown.")
+@click.option("--resume", is_flag=True, help="Keep the opening hours that --end has ended.")
+@via_option
+@click.pass_context
 def unlock(
-    context: typer.Context,
-    until: Annotated[
-        datetime | None,
-        typer.Option(parser=_end, metavar="TIME", help="Stay unlocked until then."),
-    ] = None,
-    seconds: Annotated[
-        float | None,
-        typer.Option("--for", parser=_seconds, metavar="LENGTH", help="Such as 45s or 2h."),
-    ] = None,
-    end: Annotated[
-        bool, typer.Option("--end", help="Lock now, even in opening hours. Not a lockdown.")
-    ] = False,
-    resume: Annotated[
-        bool, typer.Option("--resume", help="Keep the opening hours that --end has ended.")
-    ] = False,
-    via: Via = "",
+    context: click.Context,
+    until: datetime | None,
+    seconds: float | None,
+    end: bool,
+    resume: bool,
+    via: str,
 ) -> None:
     """Unlock once, or for a while.
 
@@ -77,17 +76,16 @@ def unlock(
     from kiosk.control import EndUnlock, ResumeHours, Unlock
 
     if (until is not None) + (seconds is not None) + end + resume > 1:
-        raise typer.BadParameter("give only one of --until, --for, --end and --resume")
+        raise click.BadParameter("give only one of --until, --for, --end and --resume")
     action = EndUnlock() if end else ResumeHours() if resume else Unlock(until, seconds)
     _act(context, action, via)
 
 
 @app.command()
-def lockdown(
-    context: typer.Context,
-    end: Annotated[bool, typer.Option("--end", help="Return to normal.")] = False,
-    via: Via = "",
-) -> None:
+@click.option("--end", is_flag=True, help="Return to normal.")
+@via_option
+@click.pass_context
+def lockdown(context: click.Context, end: bool, via: str) -> None:
     """Let nobody in, even after a restart. People can still leave.
 
     Example: kiosk lockdown
@@ -98,11 +96,10 @@ def lockdown(
 
 
 @app.command()
-def block(
-    context: typer.Context,
-    name: Annotated[str, typer.Argument(help="A person's name or id.")],
-    end: Annotated[bool, typer.Option("--end", help="Let them in again.")] = False,
-) -> None:
+@click.argument("name", help="A person's name or id.")
+@click.option("--end", is_flag=True, help="Let them in again.")
+@click.pass_context
+def block(context: click.Context, name: str, end: bool) -> None:
     """Shut one person out of this door at once, without the office.
 
     Example: kiosk block "Ada Byron"
@@ -113,10 +110,9 @@ def block(
 
 
 @app.command()
-def clear(
-    context: typer.Context,
-    what: Annotated[Literal["keypad", "lost-state"], typer.Argument(metavar="keypad|lost-state")],
-) -> None:
+@click.argument("what", type=click.Choice(["keypad", "lost-state"]), metavar="keypad|lost-state")
+@click.pass_context
+def clear(context: click.Context, what: Literal["keypad", "lost-state"]) -> None:
     """End a keypad's lockout, or the lockdown of a door that has lost stored state.
 
     Example: kiosk clear keypad
@@ -127,7 +123,8 @@ def clear(
 
 
 @app.command("relay-off")
-def relay_off(context: typer.Context) -> None:
+@click.pass_context
+def relay_off(context: click.Context) -> None:
     """Switch the relay off after the door has been killed. systemd runs this.
 
     Example: kiosk relay-off

@@ -1,11 +1,10 @@
 """The command that reads the door's log."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
-from typing import Annotated, Any
 
-import typer
+import click
 
 from kiosk.command_line import as_wrong_usage, print_json
 from kiosk.config import load_config
@@ -13,7 +12,7 @@ from kiosk.events.record import Event, EventQuery, Kind, parse_kinds
 from kiosk.names import encodable
 from kiosk.times import parse_moment
 
-app = typer.Typer()
+app = click.Group()
 
 LATEST_ON_SCREEN = 20
 MOST_EVENTS = 10_000_000
@@ -24,32 +23,37 @@ def _moment(text: str) -> datetime:
         return parse_moment(text, datetime.now(UTC), past=True)
 
 
-def _kinds(texts: list[str]) -> tuple[Kind, ...]:
+def _kinds(texts: Sequence[str]) -> tuple[Kind, ...]:
     with as_wrong_usage("--kind"):
         return parse_kinds(texts)
 
 
-def _time_option(meaning: str) -> Any:
-    return typer.Option(parser=_moment, metavar="TIME", help=meaning)
-
-
 @app.command()
+@click.option("--kind", multiple=True, help="Such as denied,fault.")
+@click.option("--person", metavar="NAME", help="Or a person's id.")
+@click.option("--reason", help="Such as 'too dark'.")
+@click.option("--since", type=_moment, metavar="TIME", help="2h, 7d, today, 08:30 or 2027-01-31.")
+@click.option("--until", type=_moment, metavar="TIME", help="Before this time.")
+@click.option(
+    "--latest", "-n", type=click.IntRange(min=1, max=MOST_EVENTS), help="The last so many."
+)
+@click.option("--follow", "-f", is_flag=True, help="Then wait for more.")
+@click.option("--summary", is_flag=True, help="Since when it fails, for whom, and what changed.")
+@click.option("--json", "as_json", is_flag=True, help="An object a line.")
+@click.option("--csv", "as_csv", is_flag=True, help="For a spreadsheet.")
+@click.pass_context
 def events(
-    context: typer.Context,
-    kind: Annotated[list[str] | None, typer.Option(help="Such as denied,fault.")] = None,
-    person: Annotated[str | None, typer.Option(metavar="NAME", help="Or a person's id.")] = None,
-    reason: Annotated[str | None, typer.Option(help="Such as 'too dark'.")] = None,
-    since: Annotated[datetime | None, _time_option("2h, 7d, today, 08:30 or 2027-01-31.")] = None,
-    until: Annotated[datetime | None, _time_option("Before this time.")] = None,
-    latest: Annotated[
-        int | None, typer.Option("--latest", "-n", min=1, max=MOST_EVENTS, help="The last so many.")
-    ] = None,
-    follow: Annotated[bool, typer.Option("--follow", "-f", help="Then wait for more.")] = False,
-    summary: Annotated[
-        bool, typer.Option("--summary", help="Since when it fails, for whom, and what changed.")
-    ] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="An object a line.")] = False,
-    as_csv: Annotated[bool, typer.Option("--csv", help="For a spreadsheet.")] = False,
+    context: click.Context,
+    kind: Sequence[str],
+    person: str | None,
+    reason: str | None,
+    since: datetime | None,
+    until: datetime | None,
+    latest: int | None,
+    follow: bool,
+    summary: bool,
+    as_json: bool,
+    as_csv: bool,
 ) -> None:
     """Show the door's log, whether the daemon runs or not.
 
@@ -62,13 +66,13 @@ def events(
     from kiosk.diagnostics.events.text import summary_lines
 
     if as_csv and (as_json or summary):
-        raise typer.BadParameter("--csv does not go with --json or --summary")
+        raise click.BadParameter("--csv does not go with --json or --summary")
     if summary and (follow or kind or reason):
-        raise typer.BadParameter("--summary does not go with --follow, --kind or --reason")
+        raise click.BadParameter("--summary does not go with --follow, --kind or --reason")
     if not (latest or since or summary) and (follow or not (as_json or as_csv)):
         latest = LATEST_ON_SCREEN
     query = EventQuery(
-        kinds=_kinds(kind or []),
+        kinds=_kinds(kind),
         person=person and encodable(person),
         reason=reason and encodable(reason),
         since=since,
@@ -81,7 +85,7 @@ def events(
     elif summary:
         print("\n".join(summary_lines(read_summary(config, query))))
     elif follow:
-        found = follow_events(config, query, lambda notice: typer.echo(notice, err=True))
+        found = follow_events(config, query, lambda notice: click.echo(notice, err=True))
         _print(_flushed(found), as_json, as_csv)
     else:
         _print(read_events(config, query), as_json, as_csv)
@@ -102,4 +106,4 @@ def _print(found: Iterable[Event], as_json: bool, as_csv: bool) -> None:
     elif as_csv:
         write_csv(found, sys.stdout)
     elif not sum(sys.stdout.write(f"{event_line(event)}\n") for event in found):
-        typer.echo("No events match.", err=True)
+        click.echo("No events match.", err=True)

@@ -4,15 +4,13 @@ import importlib.util
 import signal
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from kiosk.command_line import new_app
 from kiosk.config import Config, OsdpConfig, load_config
 from kiosk.errors import KioskError
 
-app = new_app("Link the door to other systems.")
+app = click.Group()
 
 
 def _prepare(extra: str, *modules: str) -> None:
@@ -32,13 +30,13 @@ def _prepare_osdp(path: Path) -> tuple[Config, OsdpConfig]:
 
 
 @app.command()
-def mqtt(
-    context: typer.Context,
-    state_dir: Annotated[
-        Path | None,
-        typer.Option(help="Where to note the last event sent, in place of the door's `state_dir`."),
-    ] = None,
-) -> None:
+@click.option(
+    "--state-dir",
+    type=click.Path(path_type=Path),
+    help="Where to note the last event sent, in place of the door's `state_dir`.",
+)
+@click.pass_context
+def mqtt(context: click.Context, state_dir: Path | None) -> None:
     """Publish the door to an MQTT broker, and so to Home Assistant.
 
     Example: kiosk mqtt
@@ -56,7 +54,8 @@ def mqtt(
 
 
 @app.command()
-def osdp(context: typer.Context) -> None:
+@click.pass_context
+def osdp(context: click.Context) -> None:
     """Act as a card reader for an access panel, over OSDP's secure channel.
 
     Example: kiosk osdp
@@ -68,10 +67,9 @@ def osdp(context: typer.Context) -> None:
 
 
 @app.command()
-def osdp_pair(
-    context: typer.Context,
-    minutes: Annotated[int, typer.Option(min=1, max=15, help="How long to wait.")] = 5,
-) -> None:
+@click.option("--minutes", type=click.IntRange(min=1, max=15), default=5, help="How long to wait.")
+@click.pass_context
+def osdp_pair(context: click.Context, minutes: int) -> None:
     """Open OSDP's install mode for a few minutes, so that the panel can set the key.
 
     Example: sudo kiosk osdp-pair

@@ -1,9 +1,8 @@
 """The entry point. A command imports its work when it is called, so that `--help` is quick."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from kiosk.cli import (
     aiming,
@@ -17,31 +16,37 @@ from kiosk.cli import (
     recordings,
     screen,
 )
-from kiosk.command_line import Version, new_app, run_app
+from kiosk.command_line import program, run_app
 from kiosk.config import DEFAULT_PATH
 
-app = new_app("Run and look after one door.")
-app.add_typer(door.app)
-app.add_typer(diagnose.app)
-app.add_typer(events.app)
-app.add_typer(aiming.app)
-app.add_typer(recordings.app)
-app.add_typer(bench.app)
-app.add_typer(screen.app)
-app.add_typer(bundles.app)
-app.add_typer(integrations.app)
-app.add_typer(pictures.app)
 
-
-@app.callback()
-def choose_config(
-    context: typer.Context,
-    config: Annotated[
-        Path, typer.Option(envvar="KIOSK_CONFIG", help="The door's configuration.")
-    ] = DEFAULT_PATH,
-    _version: Version = False,
-) -> None:
+@program()
+@click.option(
+    "--config",
+    type=click.Path(path_type=Path),
+    default=DEFAULT_PATH,
+    envvar="KIOSK_CONFIG",
+    help="The door's configuration.",
+)
+@click.pass_context
+def app(context: click.Context, config: Path) -> None:
+    """Run and look after one door."""
     context.obj = config
+
+
+for topic in (
+    door,
+    diagnose,
+    events,
+    aiming,
+    recordings,
+    bench,
+    screen,
+    bundles,
+    integrations,
+    pictures,
+):
+    app.commands.update(topic.app.commands)
 
 
 def main() -> None:

@@ -2,16 +2,17 @@
 
 import sys
 
-import typer
+import click
 
 from kiosk.command_line import print_json
 from kiosk.config import load_config
 
-app = typer.Typer()
+app = click.Group()
 
 
 @app.command(hidden=True)
-def send_pictures(context: typer.Context) -> None:
+@click.pass_context
+def send_pictures(context: click.Context) -> None:
     """Print the camera's picture as JSON, and another for each line of input.
 
     `kiosk-admin enroll --door` runs it. Example: kiosk send-pictures < /dev/null

@@ -1,9 +1,9 @@
 """Record an attempt at a real door, and replay it anywhere."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from kiosk.command_line import print_json, printable
 from kiosk.config import load_config
@@ -11,7 +11,7 @@ from kiosk.config import load_config
 if TYPE_CHECKING:
     from kiosk.recogniser.recording import Decision
 
-app = typer.Typer()
+app = click.Group()
 
 
 def _in_words(decision: "Decision") -> str:
@@ -20,13 +20,21 @@ def _in_words(decision: "Decision") -> str:
 
 
 @app.command()
-def record(
-    context: typer.Context,
-    file: Annotated[Path, typer.Argument(help="Where to save it.")] = Path("attempt.recording"),
-    wait: Annotated[
-        float, typer.Option(min=0.1, max=600, metavar="SECONDS", help="For the attempt to begin.")
-    ] = 30,
-) -> None:
+@click.argument(
+    "file",
+    type=click.Path(path_type=Path),
+    default=Path("attempt.recording"),
+    help="Where to save it.",
+)
+@click.option(
+    "--wait",
+    type=click.FloatRange(min=0.1, max=600),
+    default=30,
+    metavar="SECONDS",
+    help="For the attempt to begin.",
+)
+@click.pass_context
+def record(context: click.Context, file: Path, wait: float) -> None:
     """Save your own next attempt, with its lamp times. Only you can read the file.
 
     The daemon must be running. It treats the attempt like any other, so the door may unlock.
@@ -39,23 +47,24 @@ def record(
 
     config = load_config(context.obj)
     invitation = "Show your own hand to the camera, as you would to get in."
-    recording = record_attempt(config, wait, lambda: typer.echo(invitation, err=True))
+    recording = record_attempt(config, wait, lambda: click.echo(invitation, err=True))
     with open_output(file) as output:
         write_recording(output, recording)
     if recording.decision:
-        typer.echo(_in_words(recording.decision))
-    typer.echo(
+        click.echo(_in_words(recording.decision))
+    click.echo(
         f"Saved {len(recording.shots)} frames to {file}. They show your hand and whatever else "
         "was in view, so send the file only to someone you trust."
     )
 
 
 @app.command()
-def replay(
-    context: typer.Context,
-    file: Annotated[Path, typer.Argument(help="A file from `kiosk record`, or any video.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON lines.")] = False,
-) -> None:
+@click.argument(
+    "file", type=click.Path(path_type=Path), help="A file from `kiosk record`, or any video."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON lines.")
+@click.pass_context
+def replay(context: click.Context, file: Path, as_json: bool) -> None:
     """Run a recording or a video through the recogniser, and print each decision.
 
     It uses this door's bundle, but moves no pin and logs nothing. The daemon need not run.
@@ -70,17 +79,17 @@ def replay(
         recording = read_recording(file)
         if recording.decision:
             release = printable(recording.setup.release)
-            typer.echo(f"Recorded by release {release}. {_in_words(recording.decision)}", err=True)
+            click.echo(f"Recorded by release {release}. {_in_words(recording.decision)}", err=True)
         decisions = Replayer(config).recording(recording)
     else:
         decisions = Replayer(config).video(file)
         if config.board.lamp_pin is not None:
-            typer.echo("A video holds no lamp times, so the lamp is not checked.", err=True)
+            click.echo("A video holds no lamp times, so the lamp is not checked.", err=True)
     replayed = None
     for replayed in decisions:
         if as_json:
             print_json(replayed)
         else:
-            typer.echo("\n".join(map(printable, replayed_lines(replayed))))
+            click.echo("\n".join(map(printable, replayed_lines(replayed))))
     if replayed is None:
-        typer.echo("No hand was shown for long enough to be judged.", err=True)
+        click.echo("No hand was shown for long enough to be judged.", err=True)

@@ -1,22 +1,20 @@
 """The command that serves the page for a display at the door."""
 
-from typing import Annotated
-
-import typer
+import click
 
 from kiosk.config import load_config
 
-app = typer.Typer()
+app = click.Group()
 
 
 @app.command()
-def screen(
-    context: typer.Context,
-    port: Annotated[
-        int | None,
-        typer.Option(min=0, max=65535, help="In place of `screen.port`. 0 takes a free one."),
-    ] = None,
-) -> None:
+@click.option(
+    "--port",
+    type=click.IntRange(min=0, max=65535),
+    help="In place of `screen.port`. 0 takes a free one.",
+)
+@click.pass_context
+def screen(context: click.Context, port: int | None) -> None:
     """Serve the full-screen page that guides the person at the door.
 
     It prints the page's address, and listens on this machine only.
@@ -29,5 +27,5 @@ def screen(
     config = load_config(context.obj)
     words = load_words(config.screen)
     with open_port(config.screen.port if port is None else port) as listener:
-        typer.echo(f"http://127.0.0.1:{listener.getsockname()[1]}/")
+        click.echo(f"http://127.0.0.1:{listener.getsockname()[1]}/")
         serve(config, words, listener)

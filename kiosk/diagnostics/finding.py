@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Literal
 
+import click
 import msgspec
-import typer
 
 from kiosk.command_line import printable
 from kiosk.errors import KioskError
@@ -44,6 +44,6 @@ def verdict_text(findings: Iterable[Finding]) -> str:
 
 def finding_text(finding: Finding) -> str:
     level = finding.level.upper() if finding.level == "fault" else finding.level
-    heading = typer.style(f"{level:<8}", fg=COLOURS[finding.level]) + f"{finding.part:<14}"
+    heading = click.style(f"{level:<8}", fg=COLOURS[finding.level]) + f"{finding.part:<14}"
     remedy = f"\n{'':<22}remedy: {printable(finding.remedy)}" if finding.remedy else ""
     return heading + printable(finding.text) + remedy

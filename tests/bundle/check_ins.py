@@ -3,8 +3,6 @@
 import io
 import shlex
 
-from typer.main import get_command
-
 from kiosk.bundle.install import install
 from kiosk.bundle.records import encode_record, write_record
 from kiosk.diagnostics.check_in import gather_check_in
@@ -14,13 +12,11 @@ from kiosk_admin.doors.registry import find_door
 from kiosk_admin.operations.doors import take_check_in
 from kiosk_admin.operations.push import push
 
-COMMAND = get_command(app)
-
 
 def run(site, lines):
     for line in lines.splitlines():
         words = ["--site", str(site.folder), *shlex.split(line)]
-        COMMAND.main(words, "kiosk-admin", standalone_mode=False)
+        app.main(words, "kiosk-admin", standalone_mode=False)
 
 
 def check_in_of(door):

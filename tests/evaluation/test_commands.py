@@ -6,7 +6,7 @@ from importlib.metadata import version
 import cv2
 import numpy as np
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from kiosk.errors import KioskError
 from kiosk.matching.rank import Ranker

@@ -1,13 +1,10 @@
 import shlex
 
 import pytest
-from typer.main import get_command
 
 from kiosk_admin.cli.main import app
 from kiosk_admin.operations.staff_lists import import_staff_list
 from kiosk_admin.site.store import create_site
-
-COMMAND = get_command(app)
 
 
 @pytest.fixture
@@ -24,7 +21,7 @@ def run(site, capsys):
         capsys.readouterr()
         words = ["--site", str(site.folder), *shlex.split(line)]
         with pytest.raises(SystemExit) as ended:
-            COMMAND.main(words, "kiosk-admin")
+            app.main(words, "kiosk-admin")
         printed = capsys.readouterr()
         assert ended.value.code == exit_code, printed
         return printed.out

@@ -5,8 +5,8 @@ import threading
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import click
 import pytest
-import typer
 
 from kiosk.bundle.check_in import Concern, LiveReport
 from kiosk.bundle.records import encode_record
@@ -184,7 +184,7 @@ def test_a_door_that_floods_the_office_is_hung_up_on(site):
 
 def test_an_order_names_its_doors_and_passes_a_name_as_text(site):
     add_door(site, "front", "here", "printf '[%s]'")
-    with pytest.raises(typer.BadParameter, match="--all"):
+    with pytest.raises(click.BadParameter, match="--all"):
         run(site, "unlock")
     (outcome,) = order_doors(site, None, "unlock", "O'Neil; $HOME", 90)
     assert outcome.text == "[unlock][--via=office: O'Neil; $HOME][--for=90s]"

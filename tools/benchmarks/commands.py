@@ -13,8 +13,6 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-import typer.main
-
 from benchmarks.speed import script, videos
 from benchmarks.speed.daemon import await_status, is_ready, running
 from benchmarks.speed.files import PICTURES, brought_files
@@ -42,7 +40,7 @@ def _leaves(command: Any, name: str) -> Iterator[str]:
 
 def every_command() -> list[str]:
     apps = {"kiosk": door_app, "kiosk-admin": office_app}
-    return [c for name, app in apps.items() for c in _leaves(typer.main.get_command(app), name)]
+    return [c for name, app in apps.items() for c in _leaves(app, name)]
 
 
 def left_out() -> list[str]:

@@ -1,34 +1,41 @@
 """Commands that bring the site to its doors."""
 
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from kiosk.command_line import new_app, print_json, printable
+from kiosk.command_line import print_json, printable
 from kiosk.errors import KioskError
-from kiosk_admin.cli.site_access import Json, Out, Yes, confirm_at_terminal, opened, say
+from kiosk_admin.cli.site_access import (
+    confirm_at_terminal,
+    json_option,
+    opened,
+    out_option,
+    say,
+    yes_option,
+)
 
 if TYPE_CHECKING:
     from kiosk_admin.operations.doors import Keyholders
     from kiosk_admin.operations.push import Result
 
-app = new_app("Bring the site to its doors.")
+app = click.Group()
 
 WITHDRAWALS = "revocations, suspensions and removed cards and PINs"
 
-DoorNames = Annotated[list[str] | None, typer.Argument(metavar="[DOOR]...", show_default=False)]
-GrantAgain = Annotated[
-    bool,
-    typer.Option("--grant-again", help="After a restore: go ahead, and undo later changes."),
-]
+door_names_argument = click.argument("names", nargs=-1, metavar="[DOOR]...")
+grant_again_option = click.option(
+    "--grant-again", is_flag=True, help="After a restore: go ahead, and undo later changes."
+)
 
 
 @app.command()
-def pairing(
-    context: typer.Context,
-    out: Out,
-    door: Annotated[str | None, typer.Option(help="The door's name. Default: unnamed.")] = None,
-) -> None:
+@out_option
+@click.option("--door", help="The door's name. Default: unnamed.")
+@click.pass_context
+def pairing(context: click.Context, out: Path, door: str | None) -> None:
     """Write the file with which a door comes to trust this site. It is a secret.
 
     Example: kiosk-admin pairing --door front --out front.pairing
@@ -42,7 +49,10 @@ def pairing(
 
 
 @app.command()
-def build(context: typer.Context, out: Out, grant_again: GrantAgain = False) -> None:
+@out_option
+@grant_again_option
+@click.pass_context
+def build(context: click.Context, out: Path, grant_again: bool) -> None:
     """Write a bundle, for `kiosk install` at any of the site's doors.
 
     Example: kiosk-admin build --out /media/stick/site.bundle
@@ -60,12 +70,11 @@ def build(context: typer.Context, out: Out, grant_again: GrantAgain = False) -> 
 
 
 @app.command()
-def push(
-    context: typer.Context,
-    names: DoorNames = None,
-    as_json: Json = False,
-    grant_again: GrantAgain = False,
-) -> None:
+@door_names_argument
+@json_option
+@grant_again_option
+@click.pass_context
+def push(context: click.Context, names: Sequence[str], as_json: bool, grant_again: bool) -> None:
     """Send a new bundle to these doors, or to all, and bring back their events.
 
     Exits 1 if a door did not get it. Set KIOSK_SSH to change the ssh command.
@@ -77,13 +86,13 @@ def push(
     from kiosk_admin.operations.push import push as push_to
 
     def tell(text: str) -> None:
-        typer.echo(printable(text), err=True)
+        click.echo(printable(text), err=True)
 
     with opened(context) as site:
         by_stick = [door.name for door in list_doors(site) if not door.address]
         if by_stick and not names:
             tell(f"No address, so carry a bundle to: {', '.join(by_stick)}.")
-        doors, failed = doors_to_push(site, names or []), []
+        doors, failed = doors_to_push(site, names), []
         for result in push_to(site, doors, tell, grant_again=grant_again):
             (print_json if as_json else _print_result)(result)
             failed += [result] if result.error else []
@@ -108,14 +117,11 @@ def _print_result(result: "Result") -> None:
 
 
 @app.command()
-def rekey(
-    context: typer.Context,
-    names: DoorNames = None,
-    unnamed: Annotated[
-        bool, typer.Option("--unnamed", help="The key that all unnamed doors share.")
-    ] = False,
-    yes: Yes = False,
-) -> None:
+@door_names_argument
+@click.option("--unnamed", is_flag=True, help="The key that all unnamed doors share.")
+@yes_option
+@click.pass_context
+def rekey(context: click.Context, names: Sequence[str], unnamed: bool, yes: bool) -> None:
     """Shut out a stolen door or pairing file: its key reads no later bundle.
 
     With no door named, every key changes, and every door must be paired again.
@@ -128,7 +134,7 @@ def rekey(
         confirm_at_terminal(f"Shut out {_listed(chosen)}, until paired again?", yes)
 
     with opened(context) as site:
-        changed = change_keys(site, names or [], unnamed, confirm)
+        changed = change_keys(site, names, unnamed, confirm)
     say(f"Changed the key of: {_listed(changed)}.")
     say("Pair again those that you still have (`door pair`, or `pairing`), then push or build.")
 

@@ -1,22 +1,24 @@
 """Commands for the other ways in: cards and PINs."""
 
 import sys
-from typing import Annotated
 
-import typer
+import click
 
-from kiosk.command_line import new_app
+from kiosk.command_line import CommandList
 from kiosk_admin.cli.people import say_if_shut_out
-from kiosk_admin.cli.site_access import Name, opened, say_changed
+from kiosk_admin.cli.site_access import name_argument, opened, say_changed
 
-cards = new_app("Give out Wiegand 26 and 34 cards, and take them back.")
-pins = new_app("Set and remove keypad PINs.")
+cards = CommandList(help="Give out Wiegand 26 and 34 cards, and take them back.")
+pins = CommandList(help="Set and remove keypad PINs.")
 
-Card = Annotated[str, typer.Argument(help="FACILITY:NUMBER, or the one long number on the card.")]
+card_argument = click.argument("card", help="FACILITY:NUMBER, or the one long number on the card.")
 
 
 @cards.command("add")
-def add_card(context: typer.Context, name: Name, card: Card) -> None:
+@name_argument
+@card_argument
+@click.pass_context
+def add_card(context: click.Context, name: str, card: str) -> None:
     """Give a person a card.
 
     Example: kiosk-admin card add "Ada Byron" 123:45678
@@ -29,7 +31,9 @@ def add_card(context: typer.Context, name: Name, card: Card) -> None:
 
 
 @cards.command("remove")
-def remove_card(context: typer.Context, card: Card) -> None:
+@card_argument
+@click.pass_context
+def remove_card(context: click.Context, card: str) -> None:
     """Make a lost or returned card open nothing.
 
     Example: kiosk-admin card remove 123:45678
@@ -44,13 +48,10 @@ def remove_card(context: typer.Context, card: Card) -> None:
 
 
 @pins.command("set")
-def set_pin(
-    context: typer.Context,
-    name: Name,
-    choose: Annotated[
-        bool, typer.Option("--choose", help="Type the PIN, or give it on standard input.")
-    ] = False,
-) -> None:
+@name_argument
+@click.option("--choose", is_flag=True, help="Type the PIN, or give it on standard input.")
+@click.pass_context
+def set_pin(context: click.Context, name: str, choose: bool) -> None:
     """Give a person a new, random PIN, which is shown once.
 
     Example: kiosk-admin pin set "Ada Byron"
@@ -65,12 +66,14 @@ def set_pin(
 
 def _ask_for_pin() -> str:
     if sys.stdin.isatty():
-        return typer.prompt("PIN", hide_input=True, confirmation_prompt=True)
+        return click.prompt("PIN", hide_input=True, confirmation_prompt=True)
     return sys.stdin.readline()
 
 
 @pins.command("remove")
-def remove_pin(context: typer.Context, name: Name) -> None:
+@name_argument
+@click.pass_context
+def remove_pin(context: click.Context, name: str) -> None:
     """Take a person's PIN away.
 
     Example: kiosk-admin pin remove "Ada Byron"

@@ -3,27 +3,25 @@
 import signal
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from kiosk.errors import KioskError
 from kiosk_admin.cli.site_access import say
 
-app = typer.Typer()
+app = click.Group()
 
 
 @app.command()
-def demo(
-    camera: Annotated[
-        int | None,
-        typer.Option(min=0, metavar="N", help="Use your own hand at this webcam; the first is 0."),
-    ] = None,
-    browser: Annotated[bool, typer.Option("--browser", help="Open the page at once.")] = False,
-    office: Annotated[
-        bool, typer.Option("--office", help="Try the office's pages, on a drawn site.")
-    ] = False,
-) -> None:
+@click.option(
+    "--camera",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Use your own hand at this webcam; the first is 0.",
+)
+@click.option("--browser", is_flag=True, help="Open the page at once.")
+@click.option("--office", is_flag=True, help="Try the office's pages, on a drawn site.")
+def demo(camera: int | None, browser: bool, office: bool) -> None:
     """Watch a simulated door at work, with no hardware.
 
     It enrols some drawn hands, and plays them, a stranger and a photograph to the real daemon.
@@ -34,7 +32,7 @@ def demo(
     Example: kiosk-admin demo --browser
     """
     if office and camera is not None:
-        raise typer.BadParameter("with --office, enrol your own hand from the browser's camera")
+        raise click.BadParameter("with --office, enrol your own hand from the browser's camera")
     if sys.platform == "win32":
         raise KioskError("the demo runs a door, which Windows cannot; run it under WSL")
 
@@ -50,6 +48,6 @@ def demo(
 
             play_office(Path(folder), say, browser=browser)
         elif camera is None:
-            play_synthetic(Path(folder), typer.echo, browser=browser)
+            play_synthetic(Path(folder), click.echo, browser=browser)
         else:
-            play_camera(Path(folder), str(camera), typer.echo, browser=browser)
+            play_camera(Path(folder), str(camera), click.echo, browser=browser)

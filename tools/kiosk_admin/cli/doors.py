@@ -1,34 +1,35 @@
 """Commands for the list of doors, and for what they have reported."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from kiosk.command_line import new_app, print_json
+from kiosk.command_line import CommandList, print_json
 from kiosk_admin.cli.site_access import (
-    Json,
-    Yes,
     confirm_at_terminal,
+    json_option,
     opened,
     say,
     say_changed,
     say_table,
+    yes_option,
 )
 
-app = new_app("Add, set up and remove doors, and see what they reported.")
+app = CommandList(help="Add, set up and remove doors, and see what they reported.")
 
-Address = Annotated[str | None, typer.Option(help="For SSH: USER@HOST, or USER@HOST:PORT.")]
-Command = Annotated[str | None, typer.Option(help="What runs `kiosk` there. Default: kiosk.")]
+address_option = click.option("--address", help="For SSH: USER@HOST, or USER@HOST:PORT.")
+command_option = click.option("--command", help="What runs `kiosk` there. Default: kiosk.")
 
 NEXT_STEP = "Pair it with `door pair`, or with a file from `pairing --door`."
 SHARED_KEY = "It held the key of all unnamed doors, so pair those again."
 
 
 @app.command()
-def add(
-    context: typer.Context, name: str, address: Address = None, command: Command = None
-) -> None:
+@click.argument("name")
+@address_option
+@command_option
+@click.pass_context
+def add(context: click.Context, name: str, address: str | None, command: str | None) -> None:
     """Add a door. One with no address gets its bundles on a stick.
 
     Example: kiosk-admin door add front --address kiosk@front.local
@@ -41,15 +42,16 @@ def add(
 
 
 @app.command("set")
+@click.argument("door")
+@click.option("--opening-hours", metavar="SCHEDULE", help='Stay unlocked then, or "none".')
+@click.option(
+    "--second-factor/--no-second-factor",
+    default=None,
+    help="Ask for a card or PIN as well as the hand.",
+)
+@click.pass_context
 def set_door_rules(
-    context: typer.Context,
-    door: str,
-    opening_hours: Annotated[
-        str | None, typer.Option(metavar="SCHEDULE", help='Stay unlocked then, or "none".')
-    ] = None,
-    second_factor: Annotated[
-        bool | None, typer.Option(help="Ask for a card or PIN as well as the hand.")
-    ] = None,
+    context: click.Context, door: str, opening_hours: str | None, second_factor: bool | None
 ) -> None:
     """Set a door's opening hours, and whether a hand alone opens it.
 
@@ -58,16 +60,18 @@ def set_door_rules(
     from kiosk_admin.operations import doors
 
     if opening_hours is None and second_factor is None:
-        raise typer.BadParameter("give --opening-hours, --second-factor or --no-second-factor")
+        raise click.BadParameter("give --opening-hours, --second-factor or --no-second-factor")
     with opened(context) as site:
         now_set = doors.set_door_rules(site, door, opening_hours, second_factor)
     say_changed(f"{now_set.door}: {now_set.description}.")
 
 
 @app.command()
-def route(
-    context: typer.Context, name: str, address: Address = None, command: Command = None
-) -> None:
+@click.argument("name")
+@address_option
+@command_option
+@click.pass_context
+def route(context: click.Context, name: str, address: str | None, command: str | None) -> None:
     """Change how a door is reached. An empty value clears it.
 
     Example: kiosk-admin door route front --address kiosk@192.0.2.7
@@ -81,12 +85,13 @@ def route(
 
 
 @app.command()
+@click.argument("name")
+@address_option
+@command_option
+@yes_option
+@click.pass_context
 def replace(
-    context: typer.Context,
-    name: str,
-    address: Address = None,
-    command: Command = None,
-    yes: Yes = False,
+    context: click.Context, name: str, address: str | None, command: str | None, yes: bool
 ) -> None:
     """Give a door's name, rights and history to new hardware, and shut out the old.
 
@@ -104,7 +109,10 @@ def replace(
 
 
 @app.command()
-def remove(context: typer.Context, name: str, yes: Yes = False) -> None:
+@click.argument("name")
+@yes_option
+@click.pass_context
+def remove(context: click.Context, name: str, yes: bool) -> None:
     """Forget a door, with its rights and events. It can read no later bundle.
 
     Example: kiosk-admin door remove shed
@@ -121,7 +129,9 @@ def remove(context: typer.Context, name: str, yes: Yes = False) -> None:
 
 
 @app.command()
-def pair(context: typer.Context, name: str) -> None:
+@click.argument("name")
+@click.pass_context
+def pair(context: click.Context, name: str) -> None:
     """Send a door its pairing over SSH.
 
     Example: kiosk-admin door pair front
@@ -133,7 +143,9 @@ def pair(context: typer.Context, name: str) -> None:
 
 
 @app.command("list")
-def list_(context: typer.Context, as_json: Json = False) -> None:
+@json_option
+@click.pass_context
+def list_(context: click.Context, as_json: bool) -> None:
     """Show each door, the bundle that it is known to hold, and the changes that it lacks.
 
     Example: kiosk-admin door list
@@ -160,10 +172,9 @@ def list_(context: typer.Context, as_json: Json = False) -> None:
 
 
 @app.command()
-def check_in(
-    context: typer.Context,
-    file: Annotated[Path, typer.Argument(help="The output of `kiosk check-in`.")],
-) -> None:
+@click.argument("file", type=click.Path(path_type=Path), help="The output of `kiosk check-in`.")
+@click.pass_context
+def check_in(context: click.Context, file: Path) -> None:
     """Take in a door's state and events from a stick, as a push would.
 
     Example: kiosk-admin door check-in /media/stick/front.check-in
@@ -184,12 +195,11 @@ def check_in(
 
 
 @app.command()
-def events(
-    context: typer.Context,
-    name: str,
-    last: Annotated[int, typer.Option(min=1, max=10**9, help="How many to show.")] = 50,
-    as_json: Json = False,
-) -> None:
+@click.argument("name")
+@click.option("--last", type=click.IntRange(min=1, max=10**9), default=50, help="How many to show.")
+@json_option
+@click.pass_context
+def events(context: click.Context, name: str, last: int, as_json: bool) -> None:
     """Show the events that were brought back from a door.
 
     Example: kiosk-admin door events front --last 200
@@ -209,7 +219,9 @@ def events(
 
 
 @app.command()
-def config(context: typer.Context, name: str) -> None:
+@click.argument("name")
+@click.pass_context
+def config(context: click.Context, name: str) -> None:
     """Print the configuration that was last brought back from a door, as TOML.
 
     Example: kiosk-admin door config front > kiosk.toml
@@ -217,4 +229,4 @@ def config(context: typer.Context, name: str) -> None:
     from kiosk_admin.operations.doors import reported_configuration
 
     with opened(context) as site:
-        typer.echo(reported_configuration(site, name), nl=False)
+        click.echo(reported_configuration(site, name), nl=False)

@@ -1,48 +1,59 @@
 """Enrol hands, and ask whose a picture is."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from kiosk.command_line import print_json, printable
-from kiosk_admin.cli.people import DifferentPerson, asking_about_name, describe_newcomer
-from kiosk_admin.cli.site_access import Json, ask, opened, say
+from kiosk_admin.cli.people import asking_about_name, describe_newcomer, different_person_option
+from kiosk_admin.cli.site_access import ask, json_option, opened, say
 
 if TYPE_CHECKING:
     from kiosk_admin.enrolment.enrol import Outcome
 
-app = typer.Typer()
+app = click.Group()
 
 
 @app.command()
+@click.option("--consent", required=True, help="How consent was given. It is recorded.")
+@click.argument("name", required=False, metavar="[NAME]")
+@click.argument(
+    "files", type=click.Path(readable=False, path_type=Path), nargs=-1, metavar="[FILE]..."
+)
+@click.option(
+    "--folder",
+    type=click.Path(path_type=Path),
+    help="Many people: a subfolder for each, named for them.",
+)
+@click.option("--camera", metavar="N", help="Coach NAME at this webcam; the first is 0.")
+@click.option("--door", help="Coach NAME at this door's camera, over SSH.")
+@click.option("--consent-until", metavar="DATE", help="The last day of the consent.")
+@click.option("--replace", is_flag=True, help="Drop the person's earlier hands.")
+@click.option(
+    "--replace-hand",
+    type=int,
+    multiple=True,
+    metavar="ID",
+    help="Drop this hand; `show` gives its id.",
+)
+@click.option("--add-hand", is_flag=True, help="Accept a hand that matches none of the person's.")
+@different_person_option
+@click.pass_context
 def enroll(
-    context: typer.Context,
-    consent: Annotated[str, typer.Option(help="How consent was given. It is recorded.")],
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]")] = None,
-    files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE]...", readable=False)] = None,
-    folder: Annotated[
-        Path | None, typer.Option(help="Many people: a subfolder for each, named for them.")
-    ] = None,
-    camera: Annotated[
-        str | None, typer.Option(metavar="N", help="Coach NAME at this webcam; the first is 0.")
-    ] = None,
-    door: Annotated[
-        str | None, typer.Option(help="Coach NAME at this door's camera, over SSH.")
-    ] = None,
-    consent_until: Annotated[
-        str | None, typer.Option(metavar="DATE", help="The last day of the consent.")
-    ] = None,
-    replace: Annotated[
-        bool, typer.Option("--replace", help="Drop the person's earlier hands.")
-    ] = False,
-    replace_hand: Annotated[
-        list[int] | None, typer.Option(metavar="ID", help="Drop this hand; `show` gives its id.")
-    ] = None,
-    add_hand: Annotated[
-        bool, typer.Option("--add-hand", help="Accept a hand that matches none of the person's.")
-    ] = False,
-    different_person: DifferentPerson = False,
+    context: click.Context,
+    consent: str,
+    name: str | None,
+    files: Sequence[Path],
+    folder: Path | None,
+    camera: str | None,
+    door: str | None,
+    consent_until: str | None,
+    replace: bool,
+    replace_hand: Sequence[int],
+    add_hand: bool,
+    different_person: bool,
 ) -> None:
     """Enrol a person's hands from pictures, videos or a camera.
 
@@ -68,7 +79,7 @@ def enroll(
         until = None if consent_until is None else parse_date(consent_until, site.today())
 
         def enrol(sure_of_name: bool) -> "Outcome":
-            terms = Terms(consent, until, replace, replace_hand or (), add_hand, sure_of_name)
+            terms = Terms(consent, until, replace, replace_hand, add_hand, sure_of_name)
             if folder:
                 return enrolment.enrol_folder(site, folder, terms, with_progress, ask)
             assert name is not None
@@ -80,7 +91,7 @@ def enroll(
 
         outcome = asking_about_name(enrol, different_person)
     report_outcome(outcome)
-    raise typer.Exit(bool(outcome.refusals))
+    raise SystemExit(bool(outcome.refusals))
 
 
 def report_outcome(outcome: "Outcome") -> None:
@@ -94,9 +105,9 @@ def report_outcome(outcome: "Outcome") -> None:
         if person.is_new:
             say(describe_newcomer(person.name, person.may_use))
         for warning in person.warnings:
-            typer.echo(printable(f"warning: {person.name} has {warning}"), err=True)
+            click.echo(printable(f"warning: {person.name} has {warning}"), err=True)
     for refusal in outcome.refusals:
-        typer.echo(printable(f"refused {refusal.source}: {refusal.reason}"), err=True)
+        click.echo(printable(f"refused {refusal.source}: {refusal.reason}"), err=True)
     if outcome.refusals or len(outcome.enrolled) > 1:
         say(f"People enrolled: {len(outcome.enrolled)}. Refusals: {len(outcome.refusals)}.")
     if outcome.enrolled:
@@ -108,13 +119,18 @@ def _count(number: int, noun: str) -> str:
 
 
 @app.command()
+@click.argument(
+    "pictures",
+    type=click.Path(readable=False, path_type=Path),
+    nargs=-1,
+    required=True,
+    metavar="PICTURE...",
+)
+@click.option("--door", help="Answer as this door. Otherwise, as one with no name.")
+@json_option
+@click.pass_context
 def identify(
-    context: typer.Context,
-    pictures: Annotated[list[Path], typer.Argument(metavar="PICTURE...", readable=False)],
-    door: Annotated[
-        str | None, typer.Option(help="Answer as this door. Otherwise, as one with no name.")
-    ] = None,
-    as_json: Json = False,
+    context: click.Context, pictures: Sequence[Path], door: str | None, as_json: bool
 ) -> None:
     """Say whom a door would let in on each picture, liveness aside.
 

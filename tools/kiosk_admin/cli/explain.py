@@ -1,27 +1,30 @@
 """Show how the door sees a hand."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from kiosk.command_line import printable
 from kiosk.files import exists
 from kiosk_admin.cli.site_access import opened, output_option, say
 
-app = typer.Typer()
+app = click.Group()
 
 
 @app.command()
+@click.argument("picture", type=click.Path(path_type=Path))
+@click.option("--against", type=click.Path(path_type=Path), help="Compare with this picture.")
+@click.option("--person", help="Compare with this person's hands.")
+@click.option("--one-finger", is_flag=True, help="It shows the back of one finger.")
+@output_option("--out", "The .png file to write.", default="explained.png")
+@click.pass_context
 def explain(
-    context: typer.Context,
+    context: click.Context,
     picture: Path,
-    against: Annotated[Path | None, typer.Option(help="Compare with this picture.")] = None,
-    person: Annotated[str | None, typer.Option(help="Compare with this person's hands.")] = None,
-    one_finger: Annotated[
-        bool, typer.Option("--one-finger", help="It shows the back of one finger.")
-    ] = False,
-    out: Annotated[Path, output_option("The .png file to write.")] = Path("explained.png"),
+    against: Path | None,
+    person: str | None,
+    one_finger: bool,
+    out: Path,
 ) -> None:
     """Draw each stage that a picture goes through.
 

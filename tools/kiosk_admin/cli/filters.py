@@ -1,28 +1,28 @@
 """Learn BSIF filters."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from kiosk_admin.cli.site_access import output_option, say
 
-app = typer.Typer()
+app = click.Group()
 
 
 @app.command()
-def learn_filters(
-    out: Annotated[Path, output_option("The .npz file to write.")],
-    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="0 made the shipped ones.")] = 0,
-    size: Annotated[int | None, typer.Option(min=5, max=17, help="Only this size.")] = None,
-    bits: Annotated[int | None, typer.Option(min=5, max=12, help="Only so many bits.")] = None,
-) -> None:
+@output_option("--out", "The .npz file to write.", required=True)
+@click.option(
+    "--seed", type=click.IntRange(min=0, max=2**32 - 1), default=0, help="0 made the shipped ones."
+)
+@click.option("--size", type=click.IntRange(min=5, max=17), help="Only this size.")
+@click.option("--bits", type=click.IntRange(min=5, max=12), help="Only so many bits.")
+def learn_filters(out: Path, seed: int, size: int | None, bits: int | None) -> None:
     """Learn BSIF filters from generated pictures, for `evaluate --filters`.
 
     Example: kiosk-admin learn-filters --seed 1 --out filters.npz
     """
     if size and size % 2 == 0:
-        raise typer.BadParameter("it must be odd", param_hint="--size")
+        raise click.BadParameter("it must be odd", param_hint="--size")
 
     from itertools import product
 

@@ -1,23 +1,28 @@
 """Commands for times: schedules and holidays."""
 
-from typing import Annotated
+from collections.abc import Sequence
 
-import typer
+import click
 
-from kiosk.command_line import new_app
+from kiosk.command_line import CommandList
 from kiosk_admin.cli.site_access import opened, say, say_changed
 
-app = new_app("Hours.")
-schedules = new_app("Make weekly schedules.")
-holidays = new_app("Mark days on which a schedule keeps only its holiday hours.")
-app.add_typer(schedules, name="schedule")
-app.add_typer(holidays, name="holiday")
+app = click.Group()
+schedules = CommandList(help="Make weekly schedules.")
+holidays = CommandList(help="Mark days on which a schedule keeps only its holiday hours.")
+app.add_command(schedules, "schedule")
+app.add_command(holidays, "holiday")
 
-LastDay = Annotated[str | None, typer.Argument(help="The last day, for a run of days.")]
+last_day_argument = click.argument(
+    "last_day", required=False, help="The last day, for a run of days."
+)
 
 
 @schedules.command("set")
-def set_schedule(context: typer.Context, name: str, hours: list[str]) -> None:
+@click.argument("name")
+@click.argument("hours", nargs=-1, required=True)
+@click.pass_context
+def set_schedule(context: click.Context, name: str, hours: Sequence[str]) -> None:
     """Make a schedule, or replace its hours.
 
     Days are mon to sun, daily, weekdays, weekends and holiday. Hours such as 22:00-06:00
@@ -34,7 +39,9 @@ def set_schedule(context: typer.Context, name: str, hours: list[str]) -> None:
 
 
 @schedules.command("remove")
-def remove_schedule(context: typer.Context, name: str) -> None:
+@click.argument("name")
+@click.pass_context
+def remove_schedule(context: click.Context, name: str) -> None:
     """Delete a schedule that nothing uses.
 
     Example: kiosk-admin schedule remove office
@@ -47,12 +54,11 @@ def remove_schedule(context: typer.Context, name: str) -> None:
 
 
 @holidays.command("add")
-def add_holiday(
-    context: typer.Context,
-    day: str,
-    last_day: LastDay = None,
-    name: Annotated[str, typer.Option(help="What to call it in `rules`.")] = "holiday",
-) -> None:
+@click.argument("day")
+@last_day_argument
+@click.option("--name", default="holiday", help="What to call it in `rules`.")
+@click.pass_context
+def add_holiday(context: click.Context, day: str, last_day: str | None, name: str) -> None:
     """Mark a day, or a run of days, as a holiday.
 
     Example: kiosk-admin holiday add 2031-12-24 2031-12-26 --name Christmas
@@ -66,7 +72,10 @@ def add_holiday(
 
 
 @holidays.command("remove")
-def remove_holiday(context: typer.Context, day: str, last_day: LastDay = None) -> None:
+@click.argument("day")
+@last_day_argument
+@click.pass_context
+def remove_holiday(context: click.Context, day: str, last_day: str | None) -> None:
     """Make a holiday an ordinary day again.
 
     Example: kiosk-admin holiday remove 2031-12-24

@@ -1,51 +1,65 @@
 """Invite people to enrol themselves at a door, and approve what comes back."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from kiosk.command_line import print_json
 from kiosk_admin.cli.enrolment import report_outcome
-from kiosk_admin.cli.people import DifferentPerson, asking_about_name
-from kiosk_admin.cli.site_access import Json, Out, ask, opened, say, say_changed, say_table
+from kiosk_admin.cli.people import asking_about_name, different_person_option
+from kiosk_admin.cli.site_access import (
+    ask,
+    json_option,
+    opened,
+    out_option,
+    say,
+    say_changed,
+    say_table,
+)
 
 if TYPE_CHECKING:
     from kiosk_admin.operations.invitations import Invited
     from kiosk_admin.site.self_enrolment.queue import Waiting
 
-app = typer.Typer()
+app = click.Group()
 
-Names = Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", show_default=False)]
+names_argument = click.argument("names", nargs=-1, metavar="[NAME]...")
 TIME_FORMAT = "%Y-%m-%d %H:%M"
 
 
 @app.command()
+@names_argument
+@click.option("--group", help="Invite this group's members who have no hand.")
+@click.option("--all", "everyone", is_flag=True, help="Invite everyone with no hand.")
+@click.option("--for", "lasts", metavar="LENGTH", help="Such as 3d. Otherwise 14 days.")
+@click.option("--consent", help="How consent was given. A door with no screen needs it.")
+@click.option("--code", is_flag=True, help="Give a code even to those with a card or PIN.")
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write slips to print, with QR codes, as HTML.",
+)
+@click.option("--list", "listing", is_flag=True, help="List the open invitations.")
+@click.option("--cancel", is_flag=True, help="Cancel NAME's invitation.")
+@different_person_option
+@json_option
+@click.pass_context
 def invite(
-    context: typer.Context,
-    names: Names = None,
-    group: Annotated[
-        str | None, typer.Option(help="Invite this group's members who have no hand.")
-    ] = None,
-    everyone: Annotated[bool, typer.Option("--all", help="Invite everyone with no hand.")] = False,
-    lasts: Annotated[
-        str | None, typer.Option("--for", metavar="LENGTH", help="Such as 3d. Otherwise 14 days.")
-    ] = None,
-    consent: Annotated[
-        str | None, typer.Option(help="How consent was given. A door with no screen needs it.")
-    ] = None,
-    code: Annotated[
-        bool, typer.Option("--code", help="Give a code even to those with a card or PIN.")
-    ] = False,
-    out: Annotated[
-        Path | None,
-        typer.Option(dir_okay=False, help="Write slips to print, with QR codes, as HTML."),
-    ] = None,
-    listing: Annotated[bool, typer.Option("--list", help="List the open invitations.")] = False,
-    cancel: Annotated[bool, typer.Option("--cancel", help="Cancel NAME's invitation.")] = False,
-    different_person: DifferentPerson = False,
-    as_json: Json = False,
+    context: click.Context,
+    names: Sequence[str],
+    group: str | None,
+    everyone: bool,
+    lasts: str | None,
+    consent: str | None,
+    code: bool,
+    out: Path | None,
+    listing: bool,
+    cancel: bool,
+    different_person: bool,
+    as_json: bool,
 ) -> None:
     """Let people enrol themselves at a door, or renew a hand there.
 
@@ -65,14 +79,14 @@ def invite(
     with opened(context, out) as site:
         if cancel:
             with site.transaction():
-                cancelled = [invitations.cancel(site, name) for name in names or ()]
+                cancelled = [invitations.cancel(site, name) for name in names]
             say_changed(*(f"Cancelled the invitation of {name}." for name in cancelled))
             return
 
         def make(sure_of_name: bool) -> list["Invited"]:
             return invitations.invite(
                 site,
-                names or (),
+                names,
                 offer,
                 group=group,
                 everyone_without_hand=everyone,
@@ -114,9 +128,9 @@ def _describe_invited(invited: list["Invited"], out: Path | None, is_news: bool)
 
 
 @app.command()
-def consent_text(
-    context: typer.Context, text: Annotated[str | None, typer.Argument(metavar="[TEXT]")] = None
-) -> None:
+@click.argument("text", required=False, metavar="[TEXT]")
+@click.pass_context
+def consent_text(context: click.Context, text: str | None) -> None:
     """Show or set the text that people agree to when they enrol at a door.
 
     Example: kiosk-admin consent-text "I agree that the club stores pictures of my hand."
@@ -131,7 +145,8 @@ def consent_text(
 
 
 @app.command()
-def sign(out: Out) -> None:
+@out_option
+def sign(out: Path) -> None:
     """Write a one-page sign, as HTML, that explains the lights and buzzer of a door.
 
     Example: kiosk-admin sign --out sign.html
@@ -143,25 +158,27 @@ def sign(out: Out) -> None:
 
 
 @app.command()
+@names_argument
+@click.option("--all", "everyone", is_flag=True, help="All that wait.")
+@click.option("--id", "number", type=int, multiple=True, metavar="ID", help="The one with this id.")
+@click.option("--list", "listing", is_flag=True, help="Only list what waits.")
+@click.option("--reject", is_flag=True, help="Delete them instead.")
+@click.option("--replace", is_flag=True, help="Drop the person's earlier hands.")
+@click.option("--add-hand", is_flag=True, help="Accept a hand that matches none of the person's.")
+@click.option("--consent-until", metavar="DATE", help="The last day of the consent.")
+@json_option
+@click.pass_context
 def approve(
-    context: typer.Context,
-    names: Names = None,
-    everyone: Annotated[bool, typer.Option("--all", help="All that wait.")] = False,
-    number: Annotated[
-        list[int] | None, typer.Option("--id", metavar="ID", help="The one with this id.")
-    ] = None,
-    listing: Annotated[bool, typer.Option("--list", help="Only list what waits.")] = False,
-    reject: Annotated[bool, typer.Option("--reject", help="Delete them instead.")] = False,
-    replace: Annotated[
-        bool, typer.Option("--replace", help="Drop the person's earlier hands.")
-    ] = False,
-    add_hand: Annotated[
-        bool, typer.Option("--add-hand", help="Accept a hand that matches none of the person's.")
-    ] = False,
-    consent_until: Annotated[
-        str | None, typer.Option(metavar="DATE", help="The last day of the consent.")
-    ] = None,
-    as_json: Json = False,
+    context: click.Context,
+    names: Sequence[str],
+    everyone: bool,
+    number: Sequence[int],
+    listing: bool,
+    reject: bool,
+    replace: bool,
+    add_hand: bool,
+    consent_until: str | None,
+    as_json: bool,
 ) -> None:
     """Approve enrolments that were made at a door or at reception, or list those that wait.
 
@@ -184,8 +201,8 @@ def approve(
         if not is_chosen:
             _describe_waiting(approvals.with_picture_files(site), as_json)
             return
-        named = [each for name in names or () for each in approvals.waiting_for(site, name)]
-        ids = {*(number or ()), *(each.id for each in (list_waiting(site) if everyone else named))}
+        named = [each for name in names for each in approvals.waiting_for(site, name)]
+        ids = {*(number), *(each.id for each in (list_waiting(site) if everyone else named))}
         if reject:
             approvals.reject(site, *ids)
             print(f"Enrolments deleted: {len(ids)}.", file=sys.stderr if as_json else sys.stdout)
@@ -200,7 +217,7 @@ def approve(
         report_outcome(outcome)
     else:
         _describe_waiting([], as_json)
-    raise typer.Exit(bool(outcome.refusals))
+    raise SystemExit(bool(outcome.refusals))
 
 
 def _describe_waiting(listed: list[tuple["Waiting", Path]], as_json: bool) -> None:

@@ -1,11 +1,11 @@
 """The entry point. A command imports its work when it is called, so that `--help` is quick."""
 
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import ClassVar
 
-import typer
+import click
 
-from kiosk.command_line import CommandList, Version, new_app, run_app
+from kiosk.command_line import CommandList, program, run_app
 from kiosk_admin.cli import (
     bundles,
     credentials,
@@ -45,43 +45,47 @@ class OfficeCommands(CommandList):
     }
 
 
-app = new_app(
-    "Enrol people, set their rights, and bring both to the doors. "
-    "`kiosk-admin COMMAND --help` gives an example of each command.",
-    OfficeCommands,
+@program(OfficeCommands)
+@click.option(
+    "--site",
+    type=click.Path(path_type=Path),
+    default=Path("site"),
+    envvar="KIOSK_SITE",
+    help="The site's folder.",
 )
-app.add_typer(demo.app)
-app.add_typer(site_commands.app)
-app.add_typer(pages.app)
-app.add_typer(enrolment.app)
-app.add_typer(invitations.app)
-app.add_typer(people.app)
-app.add_typer(visitors.app)
-app.add_typer(credentials.cards, name="card")
-app.add_typer(credentials.pins, name="pin")
-app.add_typer(privacy.app)
-app.add_typer(staff_lists.app)
-app.add_typer(rules.app)
-app.add_typer(rights.app)
-app.add_typer(hours.app)
-app.add_typer(bundles.app)
-app.add_typer(status.app)
-app.add_typer(doors.app, name="door")
-app.add_typer(reports.app)
-app.add_typer(papers.app)
-app.add_typer(explain.app)
-app.add_typer(filters.app)
+@click.pass_context
+def app(context: click.Context, site: Path) -> None:
+    """Enrol people, set their rights, and bring both to the doors.
 
-
-@app.callback()
-def choose_site(
-    context: typer.Context,
-    site: Annotated[Path, typer.Option(envvar="KIOSK_SITE", help="The site's folder.")] = Path(
-        "site"
-    ),
-    _version: Version = False,
-) -> None:
+    `kiosk-admin COMMAND --help` gives an example of each command.
+    """
     context.obj = site.absolute()  # or a message would read "no site in site"
+
+
+for topic in (
+    demo,
+    site_commands,
+    pages,
+    enrolment,
+    invitations,
+    people,
+    visitors,
+    privacy,
+    staff_lists,
+    rules,
+    rights,
+    hours,
+    bundles,
+    status,
+    reports,
+    papers,
+    explain,
+    filters,
+):
+    app.commands.update(topic.app.commands)
+app.add_command(credentials.cards, "card")
+app.add_command(credentials.pins, "pin")
+app.add_command(doors.app, "door")
 
 
 def main() -> None:

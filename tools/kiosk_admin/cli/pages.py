@@ -5,18 +5,17 @@ import threading
 from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from kiosk.command_line import new_app, print_json
-from kiosk_admin.cli.site_access import Json, opened, say, say_table
+from kiosk.command_line import CommandList, ValueChoice, print_json
+from kiosk_admin.cli.site_access import json_option, opened, say, say_table
 
-app = new_app("Pages.")
-logins = new_app("Choose who may use the office's pages.")
-app.add_typer(logins, name="login")
+app = click.Group()
+logins = CommandList(help="Choose who may use the office's pages.")
+app.add_command(logins, "login")
 
-LoginName = Annotated[str, typer.Argument(metavar="NAME", help="The name that they log in with.")]
+login_name_argument = click.argument("name", metavar="NAME", help="The name that they log in with.")
 
 
 class Role(StrEnum):
@@ -25,20 +24,29 @@ class Role(StrEnum):
 
 
 @app.command()
+@click.option(
+    "--port", type=click.IntRange(min=0, max=65535), help="Default: 8470. 0 takes a free one."
+)
+@click.option(
+    "--listen", default="127.0.0.1", metavar="ADDRESS", help="Any other needs --certificate."
+)
+@click.option(
+    "--certificate",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Serve HTTPS. A PEM file.",
+)
+@click.option(
+    "--key",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="The certificate's key.",
+)
+@click.pass_context
 def serve(
-    context: typer.Context,
-    port: Annotated[
-        int | None, typer.Option(min=0, max=65535, help="Default: 8470. 0 takes a free one.")
-    ] = None,
-    listen: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="Any other needs --certificate.")
-    ] = "127.0.0.1",
-    certificate: Annotated[
-        Path | None, typer.Option(exists=True, dir_okay=False, help="Serve HTTPS. A PEM file.")
-    ] = None,
-    key: Annotated[
-        Path | None, typer.Option(exists=True, dir_okay=False, help="The certificate's key.")
-    ] = None,
+    context: click.Context,
+    port: int | None,
+    listen: str,
+    certificate: Path | None,
+    key: Path | None,
 ) -> None:
     """Serve the office's pages, and keep the doors up to date.
 
@@ -66,11 +74,15 @@ def serve(
 
 
 @logins.command("add")
-def add_login(
-    context: typer.Context,
-    name: LoginName,
-    role: Annotated[Role, typer.Option(help="A receptionist looks, enrols and adds visitors.")],
-) -> None:
+@login_name_argument
+@click.option(
+    "--role",
+    type=ValueChoice(Role),
+    required=True,
+    help="A receptionist looks, enrols and adds visitors.",
+)
+@click.pass_context
+def add_login(context: click.Context, name: str, role: Role) -> None:
     """Add a login, and print the link at which they choose a password.
 
     Example: kiosk-admin login add maria --role receptionist
@@ -82,7 +94,9 @@ def add_login(
 
 
 @logins.command("reset")
-def reset_login(context: typer.Context, name: LoginName) -> None:
+@login_name_argument
+@click.pass_context
+def reset_login(context: click.Context, name: str) -> None:
     """End a forgotten or leaked password, and print a link for a new one.
 
     Example: kiosk-admin login reset maria
@@ -94,7 +108,9 @@ def reset_login(context: typer.Context, name: LoginName) -> None:
 
 
 @logins.command("remove")
-def remove_login(context: typer.Context, name: LoginName) -> None:
+@login_name_argument
+@click.pass_context
+def remove_login(context: click.Context, name: str) -> None:
     """Remove a login, and log it out everywhere.
 
     Example: kiosk-admin login remove maria
@@ -106,7 +122,9 @@ def remove_login(context: typer.Context, name: LoginName) -> None:
 
 
 @logins.command("list")
-def list_logins(context: typer.Context, as_json: Json = False) -> None:
+@json_option
+@click.pass_context
+def list_logins(context: click.Context, as_json: bool) -> None:
     """List the logins and their roles.
 
     Example: kiosk-admin login list

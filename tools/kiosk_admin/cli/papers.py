@@ -2,17 +2,16 @@
 
 import copy
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from kiosk.command_line import print_json, printable
-from kiosk_admin.cli.site_access import Json, output_option, say
+from kiosk.command_line import ValueChoice, print_json, printable
+from kiosk_admin.cli.site_access import json_option, output_option, say
 
-app = typer.Typer()
+app = click.Group()
 
 
 class Method(StrEnum):
@@ -27,24 +26,27 @@ EdgeFusion = StrEnum("EdgeFusion", "angle amplitude")
 Rule = StrEnum("Rule", "sum product maximum minimum")
 Subject = StrEnum("Subject", {"AL_NIMA": "al-nima", "ATTIA": "attia", "DOOR": "door"})
 
-Folder = Annotated[Path, typer.Argument(metavar="SET", help="A folder of labelled pictures.")]
-Crops = Annotated[bool, typer.Option("--crops", help="The pictures are ready-cut regions.")]
-Fuse = Annotated[bool, typer.Option("--fuse", help="With --crops: fuse each person's fingers.")]
-Enrol = Annotated[
-    int | None,
-    typer.Option(
-        "--enroll", min=1, help="Enrol so many pictures of each hand, not the first half."
-    ),
-]
-Naming = Annotated[
-    str | None,
-    typer.Option(metavar="REGEX", help="Read paths by the groups person, hand and part."),
-]
-Bits = Annotated[int, typer.Option(min=5, max=12, help="BSIF: the number of filters.")]
-Filters = Annotated[
-    Path | None,
-    typer.Option(exists=True, help="BSIF: a .mat, .npy or .npz file, or a folder of .mat files."),
-]
+folder_argument = click.argument(
+    "folder", type=click.Path(path_type=Path), metavar="SET", help="A folder of labelled pictures."
+)
+crops_option = click.option("--crops", is_flag=True, help="The pictures are ready-cut regions.")
+enrol_option = click.option(
+    "--enroll",
+    "enrol",
+    type=click.IntRange(min=1),
+    help="Enrol so many pictures of each hand, not the first half.",
+)
+naming_option = click.option(
+    "--naming", metavar="REGEX", help="Read paths by the groups person, hand and part."
+)
+bits_option = click.option(
+    "--bits", type=click.IntRange(min=5, max=12), default=12, help="BSIF: the number of filters."
+)
+filters_option = click.option(
+    "--filters",
+    type=click.Path(exists=True, path_type=Path),
+    help="BSIF: a .mat, .npy or .npz file, or a folder of .mat files.",
+)
 
 _MSALBP_OPTIONS = {"edges", "edge_fusion", "points", "radius", "block", "sigma", "missing"}
 OPTIONS_OF = {
@@ -55,7 +57,7 @@ OPTIONS_OF = {
 }
 
 
-def _given_options(context: typer.Context, names: set[str]) -> Iterator[str]:
+def _given_options(context: click.Context, names: set[str]) -> Iterator[str]:
     """Those of these options that the command line gives, as they would be typed again."""
     for option in context.command.params:
         name = str(option.name)
@@ -66,12 +68,12 @@ def _given_options(context: typer.Context, names: set[str]) -> Iterator[str]:
                 yield printable(option.opts[0] if value is True else f"{option.opts[0]} {value}")
 
 
-def _refuse_idle_options(context: typer.Context, method: Method) -> None:
+def _refuse_idle_options(context: click.Context, method: Method) -> None:
     for option in _given_options(context, set().union(*OPTIONS_OF.values()) - OPTIONS_OF[method]):
         context.fail(f"{option} does not apply to --method {method}")
 
 
-def _parse_losses(context: typer.Context, losses: list[str]) -> dict[str, float]:
+def _parse_losses(context: click.Context, losses: Sequence[str]) -> dict[str, float]:
     shares = {}
     for loss in losses:
         finger, colon, percent = loss.partition(":")
@@ -84,45 +86,84 @@ def _parse_losses(context: typer.Context, losses: list[str]) -> dict[str, float]
 
 
 @app.command()
+@folder_argument
+@click.option(
+    "--method",
+    type=ValueChoice(Method),
+    default=Method.DOOR,
+    help="A paper's method, or the door's.",
+)
+@crops_option
+@click.option("--fuse", is_flag=True, help="With --crops: fuse each person's fingers.")
+@enrol_option
+@naming_option
+@click.option("--finger", multiple=True, help="Use only this finger; repeat it.")
+@click.option("--region", multiple=True, help="Use only whole, major or minor; repeat it.")
+@click.option(
+    "--missing",
+    multiple=True,
+    metavar="FINGER[:PERCENT]",
+    help="MSALBP: probes lose this, from the tip.",
+)
+@click.option(
+    "--edges", type=ValueChoice(Edges), default=Edges.sobel, help="MSALBP: none gives plain LBP."
+)
+@click.option(
+    "--edge-fusion", type=ValueChoice(EdgeFusion), default=EdgeFusion.angle, help="MSALBP."
+)
+@click.option("--points", type=click.IntRange(min=4, max=24), default=8, help="MSALBP: P.")
+@click.option("--radius", type=click.IntRange(min=1, max=8), default=2, help="MSALBP: R.")
+@click.option(
+    "--block", type=click.IntRange(min=3, max=15), default=5, help="MSALBP: a block's side."
+)
+@click.option(
+    "--rule", type=ValueChoice(Rule), default=Rule.sum, help="FCFNN: how fingers are fused."
+)
+@click.option(
+    "--sigma", type=click.FloatRange(min=0.001, max=10), default=0.1, help="PNN: the spread."
+)
+@click.option(
+    "--size", type=click.IntRange(min=5, max=17), default=17, help="BSIF: a filter's side; odd."
+)
+@bits_option
+@filters_option
+@output_option("--report", "Write an HTML page with the curves.")
+@output_option("--scores", "Write every score, as NumPy's .npz.")
+@output_option("--onnx", "Write the fitted scorer, as ONNX.")
+@json_option
+@click.pass_context
 def evaluate(
-    context: typer.Context,
-    folder: Folder,
-    method: Annotated[Method, typer.Option(help="A paper's method, or the door's.")] = Method.DOOR,
-    crops: Crops = False,
-    fuse: Fuse = False,
-    enrol: Enrol = None,
-    naming: Naming = None,
-    finger: Annotated[
-        list[str] | None, typer.Option(help="Use only this finger; repeat it.")
-    ] = None,
-    region: Annotated[
-        list[str] | None, typer.Option(help="Use only whole, major or minor; repeat it.")
-    ] = None,
-    missing: Annotated[
-        list[str] | None,
-        typer.Option(metavar="FINGER[:PERCENT]", help="MSALBP: probes lose this, from the tip."),
-    ] = None,
-    edges: Annotated[Edges, typer.Option(help="MSALBP: none gives plain LBP.")] = Edges.sobel,
-    edge_fusion: Annotated[EdgeFusion, typer.Option(help="MSALBP.")] = EdgeFusion.angle,
-    points: Annotated[int, typer.Option(min=4, max=24, help="MSALBP: P.")] = 8,
-    radius: Annotated[int, typer.Option(min=1, max=8, help="MSALBP: R.")] = 2,
-    block: Annotated[int, typer.Option(min=3, max=15, help="MSALBP: a block's side.")] = 5,
-    rule: Annotated[Rule, typer.Option(help="FCFNN: how fingers are fused.")] = Rule.sum,
-    sigma: Annotated[float, typer.Option(min=0.001, max=10, help="PNN: the spread.")] = 0.1,
-    size: Annotated[int, typer.Option(min=5, max=17, help="BSIF: a filter's side; odd.")] = 17,
-    bits: Bits = 12,
-    filters: Filters = None,
-    report: Annotated[Path | None, output_option("Write an HTML page with the curves.")] = None,
-    scores: Annotated[Path | None, output_option("Write every score, as NumPy's .npz.")] = None,
-    onnx: Annotated[Path | None, output_option("Write the fitted scorer, as ONNX.")] = None,
-    as_json: Json = False,
+    context: click.Context,
+    folder: Path,
+    method: Method,
+    crops: bool,
+    fuse: bool,
+    enrol: int | None,
+    naming: str | None,
+    finger: Sequence[str],
+    region: Sequence[str],
+    missing: Sequence[str],
+    edges: Edges,
+    edge_fusion: EdgeFusion,
+    points: int,
+    radius: int,
+    block: int,
+    rule: Rule,
+    sigma: float,
+    size: int,
+    bits: int,
+    filters: Path | None,
+    report: Path | None,
+    scores: Path | None,
+    onnx: Path | None,
+    as_json: bool,
 ) -> None:
     """Measure one method's error rates on a set of pictures.
 
     Example: kiosk-admin evaluate knuckles --crops --method bsif-lda --report knuckles.html
     """
     _refuse_idle_options(context, method)
-    losses = _parse_losses(context, missing or [])
+    losses = _parse_losses(context, missing)
     if math.isnan(sigma):
         context.fail("--sigma must be a number")
     if fuse and not crops:
@@ -148,7 +189,7 @@ def evaluate(
             Method.FLFPNN: msalbp_flfpnn(sigma),
             Method.BSIF: bsif_lda(),
         }[method]
-        chosen = run.PaperMethod(describe, scorer, finger or (), region or (), losses)
+        chosen = run.PaperMethod(describe, scorer, finger, region, losses)
         result = run.evaluate_paper(dataset, shows, method, chosen, with_progress)
     options = _given_options(context, {"crops", "fuse", "enrol", "naming", *OPTIONS_OF[method]})
     result = copy.replace(result, options=list(options))
@@ -168,17 +209,28 @@ def evaluate(
 
 
 @app.command()
+@folder_argument
+@click.option(
+    "--only",
+    type=ValueChoice(Subject),
+    multiple=True,
+    help="One paper's tables, or the door's; repeat it.",
+)
+@crops_option
+@enrol_option
+@naming_option
+@bits_option
+@filters_option
+@json_option
 def experiments(
-    folder: Folder,
-    only: Annotated[
-        list[Subject] | None, typer.Option(help="One paper's tables, or the door's; repeat it.")
-    ] = None,
-    crops: Crops = False,
-    enrol: Enrol = None,
-    naming: Naming = None,
-    bits: Bits = 12,
-    filters: Filters = None,
-    as_json: Json = False,
+    folder: Path,
+    only: Sequence[Subject],
+    crops: bool,
+    enrol: int | None,
+    naming: str | None,
+    bits: int,
+    filters: Path | None,
+    as_json: bool,
 ) -> None:
     """Run both papers' experiments on a set, and the door without each of its parts.
 
@@ -188,7 +240,7 @@ def experiments(
     from kiosk_admin.evaluation.text import describe_table
     from kiosk_admin.progress import with_progress
 
-    plan = Plan(folder, only or (), crops, enrol, naming, bits, filters)
+    plan = Plan(folder, only, crops, enrol, naming, bits, filters)
     for table in run_experiments(plan, with_progress):
         if as_json:
             print_json(table)

@@ -1,22 +1,22 @@
 """Commands that list people and change them."""
 
 import sys
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from kiosk.command_line import new_app, print_json
+from kiosk.command_line import print_json
 from kiosk_admin.cli.site_access import (
-    Json,
-    Name,
-    Yes,
     ask,
     confirm_at_terminal,
+    json_option,
+    name_argument,
     opened,
     say,
     say_changed,
     say_table,
+    yes_option,
 )
 
 if TYPE_CHECKING:
@@ -24,43 +24,33 @@ if TYPE_CHECKING:
     from kiosk_admin.site.hands import HandRecord
     from kiosk_admin.site.people import PersonRecord
 
-app = new_app("People.")
+app = click.Group()
 
-StaffNumber = Annotated[str | None, typer.Option(help="Identifies them in a staff list.")]
-Groups = Annotated[str | None, typer.Option(help="All their groups, separated by commas.")]
-ValidFrom = Annotated[str | None, typer.Option(metavar="DATE", help="Their first day, or a time.")]
-ValidUntil = Annotated[str | None, typer.Option(metavar="DATE", help="Their last day, or a time.")]
-UnlockSeconds = Annotated[str | None, typer.Option(help="Keep doors unlocked this long for them.")]
-NoFist = Annotated[
-    bool | None,
-    typer.Option(
-        "--no-fist/--fist",
-        help="They cannot make a fist, and show a card or PIN with their hand instead.",
-        show_default=False,
-    ),
-]
-DifferentPerson = Annotated[
-    bool, typer.Option("--different-person", help="They are not the person with a similar name.")
-]
+different_person_option = click.option(
+    "--different-person", is_flag=True, help="They are not the person with a similar name."
+)
 
 
 @app.command("list")
+@click.argument(
+    "text", nargs=-1, metavar="[SEARCH]", help="Part of a name, a staff number or a card."
+)
+@click.option("--group", help="Only this group's members.")
+@click.option(
+    "--only",
+    multiple=True,
+    metavar="FILTER",
+    help="no-hand, no-card, no-group, visitors, suspended, revoked, expired, expiring "
+    "or absent. Repeat for more.",
+)
+@json_option
+@click.pass_context
 def list_people(
-    context: typer.Context,
-    text: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[SEARCH]", help="Part of a name, a staff number or a card."),
-    ] = None,
-    group: Annotated[str | None, typer.Option(help="Only this group's members.")] = None,
-    only: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="FILTER",
-            help="no-hand, no-card, no-group, visitors, suspended, revoked, expired, expiring "
-            "or absent. Repeat for more.",
-        ),
-    ] = None,
-    as_json: Json = False,
+    context: click.Context,
+    text: Sequence[str],
+    group: str | None,
+    only: Sequence[str],
+    as_json: bool,
 ) -> None:
     """List or search people, and the doors that still wait for an erasure.
 
@@ -71,7 +61,7 @@ def list_people(
     from kiosk_admin.site.removal import describe_waiting_erasures
 
     with opened(context) as site:
-        listed = search_people(site, " ".join(text or ()), only or (), group, limit=None).people
+        listed = search_people(site, " ".join(text), only, group, limit=None).people
         waiting = describe_waiting_erasures(site)
     if as_json:
         for each in listed:
@@ -94,7 +84,10 @@ def _row(listed: "Listed") -> tuple[str, ...]:
 
 
 @app.command()
-def show(context: typer.Context, name: Name, as_json: Json = False) -> None:
+@name_argument
+@json_option
+@click.pass_context
+def show(context: click.Context, name: str, as_json: bool) -> None:
     """Show one person's details, hands, rights, last entry and refusals.
 
     Example: kiosk-admin show "Ada Byron"
@@ -130,23 +123,29 @@ def show(context: typer.Context, name: Name, as_json: Json = False) -> None:
 
 
 @app.command("set")
-@app.command(
-    "add",
-    help="""Add a person with no hand yet, such as a card holder.
-
-    Example: kiosk-admin add "Ada Byron" --groups visitors --valid-until 2031-05-30
-    """,
+@name_argument
+@click.option("--staff-number", help="Identifies them in a staff list.")
+@click.option("--groups", help="All their groups, separated by commas.")
+@click.option("--valid-from", metavar="DATE", help="Their first day, or a time.")
+@click.option("--valid-until", metavar="DATE", help="Their last day, or a time.")
+@click.option("--unlock-seconds", help="Keep doors unlocked this long for them.")
+@click.option(
+    "--no-fist/--fist",
+    default=None,
+    help="They cannot make a fist, and show a card or PIN with their hand instead.",
 )
+@different_person_option
+@click.pass_context
 def set_details(
-    context: typer.Context,
-    name: Name,
-    staff_number: StaffNumber = None,
-    groups: Groups = None,
-    valid_from: ValidFrom = None,
-    valid_until: ValidUntil = None,
-    unlock_seconds: UnlockSeconds = None,
-    no_fist: NoFist = None,
-    different_person: DifferentPerson = False,
+    context: click.Context,
+    name: str,
+    staff_number: str | None,
+    groups: str | None,
+    valid_from: str | None,
+    valid_until: str | None,
+    unlock_seconds: str | None,
+    no_fist: bool | None,
+    different_person: bool,
 ) -> None:
     """Change a person's details. The word "none" clears one.
 
@@ -163,9 +162,9 @@ def set_details(
     }
     adding = context.info_name == "add"
     if not adding and no_fist is None and all(text is None for text in texts.values()):
-        raise typer.BadParameter("give at least one detail to change")
+        raise click.BadParameter("give at least one detail to change")
     if any(text is not None and not text.strip() for text in texts.values()):
-        raise typer.BadParameter('a detail is empty; the word "none" clears one')
+        raise click.BadParameter('a detail is empty; the word "none" clears one')
     with opened(context) as site:
         details = people.read_details(site, texts, no_fist)
         if adding:
@@ -180,6 +179,18 @@ def set_details(
         say(describe_newcomer(done.person.name, done.may_use))
     say_if_shut_out(done.person)
     say_changed()
+
+
+# `add` takes all that `set` takes.
+app.commands["add"] = click.Command(
+    "add",
+    callback=set_details.callback,
+    params=set_details.params,
+    help="""Add a person with no hand yet, such as a card holder.
+
+    Example: kiosk-admin add "Ada Byron" --groups visitors --valid-until 2031-05-30
+    """,
+)
 
 
 def asking_about_name[Result](act: Callable[[bool], Result], different_person: bool) -> Result:
@@ -212,9 +223,11 @@ def say_if_shut_out(person: "PersonRecord") -> None:
 
 
 @app.command()
-def rename(
-    context: typer.Context, name: Name, new_name: str, different_person: DifferentPerson = False
-) -> None:
+@name_argument
+@click.argument("new_name")
+@different_person_option
+@click.pass_context
+def rename(context: click.Context, name: str, new_name: str, different_person: bool) -> None:
     """Give a person another name. They keep their hands and rights.
 
     Example: kiosk-admin rename "Ada Byron" "Ada Lovelace"
@@ -230,7 +243,11 @@ def rename(
 
 
 @app.command()
-def remove_hand(context: typer.Context, name: Name, hand: int, yes: Yes = False) -> None:
+@name_argument
+@click.argument("hand", type=int)
+@yes_option
+@click.pass_context
+def remove_hand(context: click.Context, name: str, hand: int, yes: bool) -> None:
     """Delete one enrolled hand, by the number that `show` gives it.
 
     Example: kiosk-admin remove-hand "Ada Byron" 2
@@ -246,13 +263,10 @@ def remove_hand(context: typer.Context, name: Name, hand: int, yes: Yes = False)
 
 
 @app.command()
-def suspend(
-    context: typer.Context,
-    name: Name,
-    until: Annotated[
-        str, typer.Option(metavar="TIME", help="Its last day, or a time.", show_default=False)
-    ] = "",
-) -> None:
+@name_argument
+@click.option("--until", default="", metavar="TIME", help="Its last day, or a time.")
+@click.pass_context
+def suspend(context: click.Context, name: str, until: str) -> None:
     """Shut a person out until a time, or until you resume them.
 
     Example: kiosk-admin suspend "Ada Byron" --until 2031-05-30
@@ -266,7 +280,9 @@ def suspend(
 
 
 @app.command()
-def resume(context: typer.Context, name: Name) -> None:
+@name_argument
+@click.pass_context
+def resume(context: click.Context, name: str) -> None:
     """Let a suspended person in again.
 
     Example: kiosk-admin resume "Ada Byron"
@@ -279,7 +295,10 @@ def resume(context: typer.Context, name: Name) -> None:
 
 
 @app.command()
-def revoke(context: typer.Context, name: Name, yes: Yes = False) -> None:
+@name_argument
+@yes_option
+@click.pass_context
+def revoke(context: click.Context, name: str, yes: bool) -> None:
     """Shut a person out for good. Nothing lifts this, not even a restored backup.
 
     Example: kiosk-admin revoke "Ada Byron"

@@ -1,35 +1,34 @@
 """Commands for a person's own data: consent, a copy of it, and its erasure."""
 
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
-from kiosk.command_line import new_app
+from kiosk.command_line import CommandList
 from kiosk_admin.cli.site_access import (
-    Name,
-    Out,
-    Yes,
     changing,
     confirm,
+    name_argument,
     opened,
+    out_option,
     say,
     say_changed,
+    yes_option,
 )
 
-app = new_app("Privacy.")
-consent = new_app("Renew or withdraw consent to the use of a hand.")
-app.add_typer(consent, name="consent")
+app = click.Group()
+consent = CommandList(help="Renew or withdraw consent to the use of a hand.")
+app.add_command(consent, "consent")
 
 COPIES = "Delete the pictures that they were enrolled from, and earlier backups and exports."
 
 
 @consent.command()
-def renew(
-    context: typer.Context,
-    name: Name,
-    text: Annotated[str, typer.Argument(help="How the consent was given.")],
-    until: Annotated[str, typer.Option(metavar="DATE", help='Its last day, or "none".')],
-) -> None:
+@name_argument
+@click.argument("text", help="How the consent was given.")
+@click.option("--until", required=True, metavar="DATE", help='Its last day, or "none".')
+@click.pass_context
+def renew(context: click.Context, name: str, text: str, until: str) -> None:
     """Record a new consent. After its last day, the hand opens nothing.
 
     Example: kiosk-admin consent renew "Ada Byron" "signed form 17" --until 2031-12-31
@@ -46,7 +45,10 @@ def renew(
 
 
 @consent.command()
-def withdraw(context: typer.Context, name: Name, yes: Yes = False) -> None:
+@name_argument
+@yes_option
+@click.pass_context
+def withdraw(context: click.Context, name: str, yes: bool) -> None:
     """Erase a person's hands. They keep their rights, cards and PIN.
 
     Example: kiosk-admin consent withdraw "Ada Byron"
@@ -62,7 +64,10 @@ def withdraw(context: typer.Context, name: Name, yes: Yes = False) -> None:
 
 
 @app.command()
-def export_person(context: typer.Context, name: Name, out: Out) -> None:
+@name_argument
+@out_option
+@click.pass_context
+def export_person(context: click.Context, name: str, out: Path) -> None:
     """Write a person's own data to a ZIP file, to give to them.
 
     Example: kiosk-admin export-person "Ada Byron" --out ada.zip
@@ -76,7 +81,10 @@ def export_person(context: typer.Context, name: Name, out: Out) -> None:
 
 
 @app.command()
-def erase(context: typer.Context, name: Name, yes: Yes = False) -> None:
+@name_argument
+@yes_option
+@click.pass_context
+def erase(context: click.Context, name: str, yes: bool) -> None:
     """Delete a person from the site, the model, the doors and logs.
 
     Example: kiosk-admin erase --yes "Ada Byron"

@@ -3,12 +3,20 @@
 import sys
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from kiosk.command_line import as_wrong_usage, new_app
-from kiosk_admin.cli.site_access import Json, Yes, confirm, opened, say, say_records, say_table
+from kiosk.command_line import as_wrong_usage
+from kiosk_admin.cli.site_access import (
+    confirm,
+    json_option,
+    opened,
+    say,
+    say_records,
+    say_table,
+    yes_option,
+)
 
 if TYPE_CHECKING:
     from msgspec import Struct
@@ -16,33 +24,40 @@ if TYPE_CHECKING:
     from kiosk_admin.operations.periods import Page
     from kiosk_admin.site.store import Site
 
-app = new_app("Reports.")
+app = click.Group()
 
-Person = Annotated[str, typer.Option(metavar="NAME", help="Only this person.", show_default=False)]
-Since = Annotated[
-    str,
-    typer.Option(metavar="TIME", help="2h, 7d, today, 08:30 or 2031-01-31.", show_default=False),
-]
-Until = Annotated[str, typer.Option(metavar="TIME", help="Before this time.", show_default=False)]
-Door = Annotated[str, typer.Option(metavar="NAME", help="Only this door.", show_default=False)]
-Csv = Annotated[bool, typer.Option("--csv", help="For a spreadsheet.")]
-Latest = Annotated[
-    int | None, typer.Option("--latest", "-n", min=1, max=100_000, help="The last so many.")
-]
+person_option = click.option("--person", default="", metavar="NAME", help="Only this person.")
+since_option = click.option(
+    "--since", default="", metavar="TIME", help="2h, 7d, today, 08:30 or 2031-01-31."
+)
+until_option = click.option("--until", default="", metavar="TIME", help="Before this time.")
+csv_option = click.option("--csv", "as_csv", is_flag=True, help="For a spreadsheet.")
+latest_option = click.option(
+    "--latest", "-n", type=click.IntRange(min=1, max=100_000), help="The last so many."
+)
 ON_SCREEN = 50
 
 
 @app.command()
+@person_option
+@click.option("--door", default="", metavar="NAME", help="Only this door.")
+@click.option("--kind", multiple=True, help="Such as denied,fault.")
+@since_option
+@until_option
+@latest_option
+@json_option
+@csv_option
+@click.pass_context
 def events(
-    context: typer.Context,
-    person: Person = "",
-    door: Door = "",
-    kind: Annotated[list[str] | None, typer.Option(help="Such as denied,fault.")] = None,
-    since: Since = "",
-    until: Until = "",
-    latest: Latest = None,
-    as_json: Json = False,
-    as_csv: Csv = False,
+    context: click.Context,
+    person: str,
+    door: str,
+    kind: Sequence[str],
+    since: str,
+    until: str,
+    latest: int | None,
+    as_json: bool,
+    as_csv: bool,
 ) -> None:
     """Show what happened at the doors, on the site's clock.
 
@@ -57,7 +72,7 @@ def events(
 
     _one_format(as_json, as_csv)
     with as_wrong_usage("--kind"):
-        wanted = EventFilter(person, door, parse_kinds(kind or ()), since, until)
+        wanted = EventFilter(person, door, parse_kinds(kind), since, until)
     with opened(context) as site:
         _check_period(site, since, until)
         if latest or not (since or as_json or as_csv):
@@ -70,21 +85,18 @@ def events(
         zone, width = site.timezone, max(map(len, DOORS.names(site).values()), default=0)
         lines = (event_line(each, zone=zone, place=f"{each.door:<{width}}  ") for each in found)
         if not sum(sys.stdout.write(f"{line}\n") for line in lines):
-            typer.echo("No events match. `push` and `sync` bring them from the doors.", err=True)
+            click.echo("No events match. `push` and `sync` bring them from the doors.", err=True)
 
 
 @app.command()
+@click.option("--month", default="", help="2031-05, 2031 or last. Default: this month.")
+@person_option
+@click.option("--daily", is_flag=True, help="Totals for each of the last 30 days instead.")
+@json_option
+@csv_option
+@click.pass_context
 def visits(
-    context: typer.Context,
-    month: Annotated[
-        str, typer.Option(help="2031-05, 2031 or last. Default: this month.", show_default=False)
-    ] = "",
-    person: Person = "",
-    daily: Annotated[
-        bool, typer.Option("--daily", help="Totals for each of the last 30 days instead.")
-    ] = False,
-    as_json: Json = False,
-    as_csv: Csv = False,
+    context: click.Context, month: str, person: str, daily: bool, as_json: bool, as_csv: bool
 ) -> None:
     """Count each person's visits in a month.
 
@@ -95,7 +107,7 @@ def visits(
 
     _one_format(as_json, as_csv)
     if daily and month:
-        raise typer.BadParameter("--daily does not go with --month")
+        raise click.BadParameter("--daily does not go with --month")
     with opened(context) as site:
         if daily:
             days = reports.daily_totals(site, EventFilter(person))
@@ -106,7 +118,10 @@ def visits(
 
 
 @app.command()
-def struggling(context: typer.Context, as_json: Json = False, as_csv: Csv = False) -> None:
+@json_option
+@csv_option
+@click.pass_context
+def struggling(context: click.Context, as_json: bool, as_csv: bool) -> None:
     """List people who are often refused, or whose scores are falling.
 
     Enrol them again before they complain.
@@ -122,11 +137,10 @@ def struggling(context: typer.Context, as_json: Json = False, as_csv: Csv = Fals
 
 
 @app.command()
-def keep_events(
-    context: typer.Context,
-    days: Annotated[int | None, typer.Argument(metavar="[DAYS]")] = None,
-    yes: Yes = False,
-) -> None:
+@click.argument("days", type=int, required=False, metavar="[DAYS]")
+@yes_option
+@click.pass_context
+def keep_events(context: click.Context, days: int | None, yes: bool) -> None:
     """Show or set for how many days the site keeps the doors' events.
 
     Example: kiosk-admin keep-events 90
@@ -144,17 +158,23 @@ def keep_events(
 
 
 @app.command()
+@person_option
+@click.option("--by", default="", metavar="USER", help="Only this user or login.")
+@since_option
+@until_option
+@latest_option
+@json_option
+@csv_option
+@click.pass_context
 def audit(
-    context: typer.Context,
-    person: Person = "",
-    by: Annotated[
-        str, typer.Option(metavar="USER", help="Only this user or login.", show_default=False)
-    ] = "",
-    since: Since = "",
-    until: Until = "",
-    latest: Latest = None,
-    as_json: Json = False,
-    as_csv: Csv = False,
+    context: click.Context,
+    person: str,
+    by: str,
+    since: str,
+    until: str,
+    latest: int | None,
+    as_json: bool,
+    as_csv: bool,
 ) -> None:
     """Show who changed what, by command or on a page.
 
@@ -184,7 +204,7 @@ def audit(
 
 def _one_format(as_json: bool, as_csv: bool) -> None:
     if as_json and as_csv:
-        raise typer.BadParameter("--csv does not go with --json")
+        raise click.BadParameter("--csv does not go with --json")
 
 
 def _check_period(site: "Site", since: str, until: str) -> None:
@@ -196,7 +216,7 @@ def _check_period(site: "Site", since: str, until: str) -> None:
 
 def _oldest_first[Item](page: "Page[Item]", latest: int | None) -> Iterator[Item]:
     if page.older and not latest:
-        typer.echo(f"These are the latest {ON_SCREEN}; --since or --latest gives more.", err=True)
+        click.echo(f"These are the latest {ON_SCREEN}; --since or --latest gives more.", err=True)
     return reversed(page.items)
 
 

@@ -1,30 +1,35 @@
 """Commands for who may use which door: groups of people, groups of doors, and grants."""
 
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from kiosk.command_line import new_app
+from kiosk.command_line import CommandList
 from kiosk_admin.cli.site_access import opened, say, say_changed
 
 if TYPE_CHECKING:
     from kiosk_admin.operations import access
     from kiosk_admin.site.people import PersonRecord
 
-app = new_app("Rights.")
-groups = new_app("Make groups of people. Rights belong to groups.")
-door_groups = new_app("Make groups of doors.")
-app.add_typer(groups, name="group")
-app.add_typer(door_groups, name="door-group")
+app = click.Group()
+groups = CommandList(help="Make groups of people. Rights belong to groups.")
+door_groups = CommandList(help="Make groups of doors.")
+app.add_command(groups, "group")
+app.add_command(door_groups, "door-group")
 
-Names = Annotated[list[str], typer.Argument(metavar="NAME...")]
-Doors = Annotated[list[str] | None, typer.Option("--door", help="A door. May be repeated.")]
-DoorGroups = Annotated[list[str] | None, typer.Option("--door-group", help="A group of doors.")]
-EveryDoor = Annotated[bool, typer.Option("--every-door", help="Future and nameless doors too.")]
+names_argument = click.argument("names", nargs=-1, required=True, metavar="NAME...")
+doors_option = click.option("--door", multiple=True, help="A door. May be repeated.")
+door_groups_option = click.option("--door-group", multiple=True, help="A group of doors.")
+every_door_option = click.option(
+    "--every-door", is_flag=True, help="Future and nameless doors too."
+)
 
 
 @groups.command("add")
-def add_group(context: typer.Context, group: str) -> None:
+@click.argument("group")
+@click.pass_context
+def add_group(context: click.Context, group: str) -> None:
     """Make a group, which at first may use no door.
 
     Example: kiosk-admin group add cleaners
@@ -37,7 +42,9 @@ def add_group(context: typer.Context, group: str) -> None:
 
 
 @groups.command("remove")
-def remove_group(context: typer.Context, group: str) -> None:
+@click.argument("group")
+@click.pass_context
+def remove_group(context: click.Context, group: str) -> None:
     """Delete a group. Its members lose its rights.
 
     Example: kiosk-admin group remove cleaners
@@ -50,7 +57,10 @@ def remove_group(context: typer.Context, group: str) -> None:
 
 
 @groups.command()
-def join(context: typer.Context, group: str, names: Names) -> None:
+@click.argument("group")
+@names_argument
+@click.pass_context
+def join(context: click.Context, group: str, names: Sequence[str]) -> None:
     """Put people in a group, and take them out of the default one.
 
     Example: kiosk-admin group join cleaners "Ada Byron" "Ben Stone"
@@ -62,7 +72,10 @@ def join(context: typer.Context, group: str, names: Names) -> None:
 
 
 @groups.command()
-def leave(context: typer.Context, group: str, names: Names) -> None:
+@click.argument("group")
+@names_argument
+@click.pass_context
+def leave(context: click.Context, group: str, names: Sequence[str]) -> None:
     """Take people out of a group. Someone in no group may use no door.
 
     Example: kiosk-admin group leave cleaners "Ada Byron"
@@ -78,7 +91,10 @@ def _say_groups(people: list["PersonRecord"]) -> None:
 
 
 @door_groups.command("set")
-def set_door_group(context: typer.Context, name: str, doors: list[str]) -> None:
+@click.argument("name")
+@click.argument("doors", nargs=-1, required=True)
+@click.pass_context
+def set_door_group(context: click.Context, name: str, doors: Sequence[str]) -> None:
     """Make a group of exactly these doors.
 
     Example: kiosk-admin door-group set outside front back
@@ -91,7 +107,9 @@ def set_door_group(context: typer.Context, name: str, doors: list[str]) -> None:
 
 
 @door_groups.command("remove")
-def remove_door_group(context: typer.Context, name: str) -> None:
+@click.argument("name")
+@click.pass_context
+def remove_door_group(context: click.Context, name: str) -> None:
     """Delete a group of doors, and the rights that were given through it.
 
     Example: kiosk-admin door-group remove outside
@@ -104,13 +122,19 @@ def remove_door_group(context: typer.Context, name: str) -> None:
 
 
 @app.command()
+@click.argument("group")
+@doors_option
+@door_groups_option
+@every_door_option
+@click.option("--schedule", help="Only then. Default: at any time.")
+@click.pass_context
 def allow(
-    context: typer.Context,
+    context: click.Context,
     group: str,
-    door: Doors = None,
-    door_group: DoorGroups = None,
-    every_door: EveryDoor = False,
-    schedule: Annotated[str | None, typer.Option(help="Only then. Default: at any time.")] = None,
+    door: Sequence[str],
+    door_group: Sequence[str],
+    every_door: bool,
+    schedule: str | None,
 ) -> None:
     """Let a group use doors. This replaces its hours at those same doors.
 
@@ -124,12 +148,17 @@ def allow(
 
 
 @app.command()
+@click.argument("group")
+@doors_option
+@door_groups_option
+@every_door_option
+@click.pass_context
 def disallow(
-    context: typer.Context,
+    context: click.Context,
     group: str,
-    door: Doors = None,
-    door_group: DoorGroups = None,
-    every_door: EveryDoor = False,
+    door: Sequence[str],
+    door_group: Sequence[str],
+    every_door: bool,
 ) -> None:
     """Take back a right that `allow` gave.
 
@@ -143,13 +172,13 @@ def disallow(
 
 
 def _chosen_doors(
-    every_door: bool, doors: list[str] | None, door_groups: list[str] | None
+    every_door: bool, doors: Sequence[str], door_groups: Sequence[str]
 ) -> "access.Doors":
     from kiosk_admin.operations import access
 
     if not (every_door or doors or door_groups):
-        raise typer.BadParameter("give --door, --door-group or --every-door")
-    return access.Doors(every_door, doors or (), door_groups or ())
+        raise click.BadParameter("give --door, --door-group or --every-door")
+    return access.Doors(every_door, doors, door_groups or ())
 
 
 def _say_grants(group: str, grants: list[str]) -> None:

@@ -1,14 +1,14 @@
 """Commands that explain the rules."""
 
+from collections.abc import Sequence
 from enum import StrEnum
-from typing import Annotated
 
-import typer
+import click
 
-from kiosk.command_line import new_app, print_json
-from kiosk_admin.cli.site_access import Json, Name, opened, say, say_table
+from kiosk.command_line import ValueChoice, print_json
+from kiosk_admin.cli.site_access import json_option, name_argument, opened, say, say_table
 
-app = new_app("Rules.")
+app = click.Group()
 
 
 class Shown(StrEnum):
@@ -18,7 +18,9 @@ class Shown(StrEnum):
 
 
 @app.command()
-def rules(context: typer.Context, as_json: Json = False) -> None:
+@json_option
+@click.pass_context
+def rules(context: click.Context, as_json: bool) -> None:
     """Show the groups' rights, doors, schedules and holidays.
 
     Example: kiosk-admin rules
@@ -45,18 +47,27 @@ def rules(context: typer.Context, as_json: Json = False) -> None:
 
 
 @app.command()
+@name_argument
+@click.option("--door", help="Default: a door with no name.")
+@click.option("--at", help="On the building's clock. Default: now.")
+@click.option(
+    "--with",
+    "shown",
+    type=ValueChoice(Shown),
+    multiple=True,
+    help="What they show. Default: a hand.",
+)
+@click.option("--untrusted-clock", is_flag=True, help="As a door that is unsure of the time.")
+@json_option
+@click.pass_context
 def check(
-    context: typer.Context,
-    name: Name,
-    door: Annotated[str | None, typer.Option(help="Default: a door with no name.")] = None,
-    at: Annotated[str | None, typer.Option(help="On the building's clock. Default: now.")] = None,
-    shown: Annotated[
-        list[Shown] | None, typer.Option("--with", help="What they show. Default: a hand.")
-    ] = None,
-    untrusted_clock: Annotated[
-        bool, typer.Option("--untrusted-clock", help="As a door that is unsure of the time.")
-    ] = False,
-    as_json: Json = False,
+    context: click.Context,
+    name: str,
+    door: str | None,
+    at: str | None,
+    shown: Sequence[Shown],
+    untrusted_clock: bool,
+    as_json: bool,
 ) -> None:
     """May this person open this door at this time, and why?
 
@@ -79,4 +90,4 @@ def check(
             f"Why: {answer.detail}.",
             *(f"Note: {note}." for note in answer.notes),
         )
-    raise typer.Exit(0 if answer.allowed else 1)
+    raise SystemExit(0 if answer.allowed else 1)

@@ -2,28 +2,25 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from kiosk.command_line import new_app
 from kiosk.errors import KioskError
-from kiosk_admin.cli.site_access import Out, changing, opened, say, say_changed
+from kiosk_admin.cli.site_access import changing, opened, out_option, say, say_changed
 
-app = new_app("The site as a whole.")
+app = click.Group()
 
-PassphraseFile = Annotated[
-    Path | None, typer.Option(dir_okay=False, help="Read the passphrase here, and do not ask.")
-]
+passphrase_file_option = click.option(
+    "--passphrase-file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Read the passphrase here, and do not ask.",
+)
 
 
 @app.command()
-def init(
-    context: typer.Context,
-    timezone: Annotated[
-        str | None, typer.Option(help="The building's time zone. Default: this computer's.")
-    ] = None,
-) -> None:
+@click.option("--timezone", help="The building's time zone. Default: this computer's.")
+@click.pass_context
+def init(context: click.Context, timezone: str | None) -> None:
     """Make a new, empty site.
 
     Example: kiosk-admin --site office init --timezone Europe/London
@@ -37,7 +34,9 @@ def init(
 
 
 @app.command()
-def timezone(context: typer.Context, zone: str) -> None:
+@click.argument("zone")
+@click.pass_context
+def timezone(context: click.Context, zone: str) -> None:
     """Set the time zone that dates and schedules are read in.
 
     Example: kiosk-admin timezone America/Chicago
@@ -51,7 +50,10 @@ def timezone(context: typer.Context, zone: str) -> None:
 
 
 @app.command()
-def backup(context: typer.Context, out: Out, passphrase_file: PassphraseFile = None) -> None:
+@out_option
+@passphrase_file_option
+@click.pass_context
+def backup(context: click.Context, out: Path, passphrase_file: Path | None) -> None:
     """Write the site and its keys to one file, under a passphrase.
 
     Example: kiosk-admin backup --out office.backup
@@ -64,13 +66,12 @@ def backup(context: typer.Context, out: Out, passphrase_file: PassphraseFile = N
 
 
 @app.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@passphrase_file_option
+@click.option("--replace", is_flag=True, help="Go back in time over the site that is there.")
+@click.pass_context
 def restore(
-    context: typer.Context,
-    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)],
-    passphrase_file: PassphraseFile = None,
-    replace: Annotated[
-        bool, typer.Option("--replace", help="Go back in time over the site that is there.")
-    ] = False,
+    context: click.Context, file: Path, passphrase_file: Path | None, replace: bool
 ) -> None:
     """Bring a site back from a backup. Revocations and erasures made since stay in force.
 
@@ -92,5 +93,5 @@ def _passphrase(file: Path | None, *, twice: bool) -> str:
         except UnicodeError as error:
             raise KioskError(f"{file} is not UTF-8 text") from error
     if not sys.stdin.isatty():
-        raise typer.BadParameter("with no terminal to ask on, give --passphrase-file")
-    return typer.prompt("Passphrase", hide_input=True, confirmation_prompt=twice)
+        raise click.BadParameter("with no terminal to ask on, give --passphrase-file")
+    return click.prompt("Passphrase", hide_input=True, confirmation_prompt=twice)

@@ -1,13 +1,14 @@
 """What the commands share: opening the site, asking first, and reporting."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
+from click.decorators import FC
 
 from kiosk.command_line import printable
 from kiosk.files import is_folder
@@ -17,25 +18,31 @@ if TYPE_CHECKING:
 
     from kiosk_admin.site.store import Site
 
-Name = Annotated[str, typer.Argument(metavar="NAME", help="A person's name, or their id.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON, an object a line.")]
-Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
-Out = Annotated[Path, typer.Option(dir_okay=False, help="The file to write.")]
+name_argument = click.argument("name", metavar="NAME", help="A person's name, or their id.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, an object a line.")
+yes_option = click.option("--yes", is_flag=True, help="Do not ask first.")
+out_option = click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    required=True,
+    help="The file to write.",
+)
 
 
-def output_option(summary: str) -> typer.models.OptionInfo:
+def output_option(name: str, summary: str, **settings: Any) -> Callable[[FC], FC]:
     """For a command with no site, so that a missing folder shows before the long work."""
 
-    def check(path: Path | None) -> Path | None:
+    def check(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
         if path and not is_folder(path.parent):
-            raise typer.BadParameter(f"there is no folder {path.parent}")
+            raise click.BadParameter(f"there is no folder {path.parent}")
         return path
 
-    return typer.Option(dir_okay=False, callback=check, help=summary)
+    file = click.Path(dir_okay=False, path_type=Path)
+    return click.option(name, type=file, callback=check, help=summary, **settings)
 
 
 @contextmanager
-def opened(context: typer.Context, out: Path | None = None) -> Iterator["Site"]:
+def opened(context: click.Context, out: Path | None = None) -> Iterator["Site"]:
     """The site, with no transaction begun. `out` is a file that the command means to write."""
     from kiosk_admin.site.store import open_site
 
@@ -46,7 +53,7 @@ def opened(context: typer.Context, out: Path | None = None) -> Iterator["Site"]:
 
 
 @contextmanager
-def changing(context: typer.Context) -> Iterator["Site"]:
+def changing(context: click.Context) -> Iterator["Site"]:
     """One transaction, so that no other command comes between a look-up and its change."""
     with opened(context) as site, site.transaction():
         yield site
@@ -55,18 +62,18 @@ def changing(context: typer.Context) -> Iterator["Site"]:
 def confirm(question: str, yes: bool) -> None:
     """For an erasure, which even a script must ask for with --yes."""
     if not yes and not sys.stdin.isatty():
-        raise typer.BadParameter("this cannot be undone; give --yes")
+        raise click.BadParameter("this cannot be undone; give --yes")
     confirm_at_terminal(question, yes)
 
 
 def confirm_at_terminal(question: str, yes: bool) -> None:
     if not yes and sys.stdin.isatty():
-        typer.confirm(f"{printable(question)} This cannot be undone.", abort=True)
+        click.confirm(f"{printable(question)} This cannot be undone.", abort=True)
 
 
 def ask(question: str) -> bool:
     """Whether the administrator says yes. With no terminal to ask at, the answer is no."""
-    return sys.stdin.isatty() and typer.confirm(printable(question))
+    return sys.stdin.isatty() and click.confirm(printable(question))
 
 
 def say(*lines: str) -> None:

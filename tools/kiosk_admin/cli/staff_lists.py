@@ -2,40 +2,42 @@
 
 import shlex
 import sys
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from kiosk.command_line import as_wrong_usage, new_app, print_json, printable
+from kiosk.command_line import ValueChoice, as_wrong_usage, print_json, printable
 from kiosk.errors import KioskError
-from kiosk_admin.cli.site_access import Json, Out, opened, say, say_changed, say_table
+from kiosk_admin.cli.site_access import json_option, opened, out_option, say, say_changed, say_table
 
 if TYPE_CHECKING:
     from kiosk_admin.operations.staff_lists import ImportResult
     from kiosk_admin.staff_import.answers import Answer
     from kiosk_admin.staff_import.columns import Question
+    from kiosk_admin.staff_import.headings import Meaning
 
-app = new_app("Staff lists.")
+app = click.Group()
 
 MAX_QUESTIONS_SHOWN = 20
 
-Active = Annotated[
-    list[str] | None,
-    typer.Option(metavar="HEADING=VALUE", help="People with this status may enter."),
-]
-Inactive = Annotated[
-    list[str] | None,
-    typer.Option(metavar="HEADING=VALUE", help="People with this status are suspended."),
-]
-Columns = Annotated[
-    list[str] | None,
-    typer.Option(metavar="HEADING=MEANING", help='Such as "Paid to=valid until".'),
-]
-Ignore = Annotated[
-    list[str] | None, typer.Option(metavar="HEADING", help="This column bars nobody.")
-]
+active_option = click.option(
+    "--active", multiple=True, metavar="HEADING=VALUE", help="People with this status may enter."
+)
+inactive_option = click.option(
+    "--inactive",
+    multiple=True,
+    metavar="HEADING=VALUE",
+    help="People with this status are suspended.",
+)
+columns_option = click.option(
+    "--column", multiple=True, metavar="HEADING=MEANING", help='Such as "Paid to=valid until".'
+)
+ignore_option = click.option(
+    "--ignore", multiple=True, metavar="HEADING", help="This column bars nobody."
+)
 
 
 class DateOrder(StrEnum):
@@ -45,29 +47,33 @@ class DateOrder(StrEnum):
 
 
 @app.command("import")
+@click.argument("file", type=click.Path(path_type=Path), metavar="FILE")
+@click.option("--dry-run", is_flag=True, help="Only say what would change.")
+@click.option("--suspend-missing", is_flag=True, help="Suspend everyone who is not on the list.")
+@click.option("--resume-listed", is_flag=True, help="Resume the suspended who are on the list.")
+@click.option(
+    "--date-order", type=ValueChoice(DateOrder), help="How to read a date such as 03/04/2031."
+)
+@click.option("--encoding", help="For a file that is neither UTF-8 nor UTF-16.")
+@click.option("--sheet", help="For a workbook with people on several sheets.")
+@active_option
+@inactive_option
+@columns_option
+@ignore_option
+@click.pass_context
 def import_list(
-    context: typer.Context,
-    file: Annotated[Path, typer.Argument(metavar="FILE")],
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
-    suspend_missing: Annotated[
-        bool, typer.Option("--suspend-missing", help="Suspend everyone who is not on the list.")
-    ] = False,
-    resume_listed: Annotated[
-        bool, typer.Option("--resume-listed", help="Resume the suspended who are on the list.")
-    ] = False,
-    date_order: Annotated[
-        DateOrder | None, typer.Option(help="How to read a date such as 03/04/2031.")
-    ] = None,
-    encoding: Annotated[
-        str | None, typer.Option(help="For a file that is neither UTF-8 nor UTF-16.")
-    ] = None,
-    sheet: Annotated[
-        str | None, typer.Option(help="For a workbook with people on several sheets.")
-    ] = None,
-    active: Active = None,
-    inactive: Inactive = None,
-    column: Columns = None,
-    ignore: Ignore = None,
+    context: click.Context,
+    file: Path,
+    dry_run: bool,
+    suspend_missing: bool,
+    resume_listed: bool,
+    date_order: DateOrder | None,
+    encoding: str | None,
+    sheet: str | None,
+    active: Sequence[str],
+    inactive: Sequence[str],
+    column: Sequence[str],
+    ignore: Sequence[str],
 ) -> None:
     """Add and update people from a CSV or .xlsx file, all or nothing.
 
@@ -104,16 +110,21 @@ def import_list(
 
 
 @app.command()
+@active_option
+@inactive_option
+@columns_option
+@ignore_option
+@click.option("--forget", multiple=True, metavar="HEADING", help="Ask about this column again.")
+@json_option
+@click.pass_context
 def import_answers(
-    context: typer.Context,
-    active: Active = None,
-    inactive: Inactive = None,
-    column: Columns = None,
-    ignore: Ignore = None,
-    forget: Annotated[
-        list[str] | None, typer.Option(metavar="HEADING", help="Ask about this column again.")
-    ] = None,
-    as_json: Json = False,
+    context: click.Context,
+    active: Sequence[str],
+    inactive: Sequence[str],
+    column: Sequence[str],
+    ignore: Sequence[str],
+    forget: Sequence[str],
+    as_json: bool,
 ) -> None:
     """List or change what `import` was told about columns and statuses.
 
@@ -126,7 +137,7 @@ def import_answers(
 
     given = _given_answers(active, inactive, column, ignore)
     with opened(context) as site:
-        answers = change_answers(site, given, forget or ())
+        answers = change_answers(site, given, forget)
     if as_json:
         for answer in answers:
             print_json(answer)
@@ -143,7 +154,9 @@ def import_answers(
 
 
 @app.command("export")
-def export_list(context: typer.Context, out: Out) -> None:
+@out_option
+@click.pass_context
+def export_list(context: click.Context, out: Path) -> None:
     """Write everyone but the revoked to a CSV file for `import`.
 
     Example: kiosk-admin export --out staff.csv
@@ -156,22 +169,22 @@ def export_list(context: typer.Context, out: Out) -> None:
 
 
 def _given_answers(
-    active: Active, inactive: Inactive, columns: Columns, ignore: Ignore
+    active: Sequence[str], inactive: Sequence[str], columns: Sequence[str], ignore: Sequence[str]
 ) -> list["Answer"]:
     from kiosk_admin.staff_import.answers import ColumnAnswer, StatusAnswer, parse_meaning
 
-    answers: list[Answer] = [ColumnAnswer(heading, "ignored") for heading in ignore or ()]
-    answers += [StatusAnswer(*_pair(text), active=True) for text in active or ()]
-    answers += [StatusAnswer(*_pair(text), active=False) for text in inactive or ()]
+    answers: list[Answer] = [ColumnAnswer(heading, "ignored") for heading in ignore]
+    answers += [StatusAnswer(*_pair(text), active=True) for text in active]
+    answers += [StatusAnswer(*_pair(text), active=False) for text in inactive]
     with as_wrong_usage():
-        pairs = map(_pair, columns or ())
+        pairs = map(_pair, columns)
         return answers + [ColumnAnswer(heading, parse_meaning(text)) for heading, text in pairs]
 
 
 def _pair(text: str) -> tuple[str, str]:
     heading, _, value = text.rpartition("=")
     if not heading:
-        raise typer.BadParameter(f'start {text!r} with the column\'s heading, as in "Status=Left"')
+        raise click.BadParameter(f'start {text!r} with the column\'s heading, as in "Status=Left"')
     return heading, value
 
 
@@ -214,7 +227,7 @@ def _with_typed_answers(answers: list["Answer"], questions: list["Question"]) ->
     from kiosk_admin.staff_import.columns import ColumnQuestion
     from kiosk_admin.staff_import.headings import MEANINGS
 
-    def meaning(text: str) -> str:
+    def meaning(text: str) -> "Meaning":
         with as_wrong_usage():
             return parse_meaning(text)
 
@@ -222,10 +235,10 @@ def _with_typed_answers(answers: list["Answer"], questions: list["Question"]) ->
     for question in questions:
         wording = printable(_wording(question))
         if isinstance(question, ColumnQuestion):
-            chosen = typer.prompt(f"{wording}\n({', '.join(MEANINGS)})", value_proc=meaning)
+            chosen = click.prompt(f"{wording}\n({', '.join(MEANINGS)})", value_proc=meaning)
             typed.append(ColumnAnswer(question.heading, chosen))
         else:
-            active = typer.confirm(wording, default=None)
+            active = click.confirm(wording, default=None)
             typed.append(StatusAnswer(question.heading, question.value, active))
     return answers + typed
 

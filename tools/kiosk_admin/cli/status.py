@@ -2,29 +2,32 @@
 
 import signal
 import threading
+from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from kiosk.command_line import as_wrong_usage, new_app, print_json
+from kiosk.command_line import as_wrong_usage, print_json
 from kiosk.errors import KioskError
 from kiosk.times import parse_length, parse_moment
-from kiosk_admin.cli.bundles import DoorNames
-from kiosk_admin.cli.site_access import Json, opened, say, say_table
+from kiosk_admin.cli.bundles import door_names_argument
+from kiosk_admin.cli.site_access import json_option, opened, say, say_table
 
 if TYPE_CHECKING:
     from kiosk_admin.operations.locks import Order
     from kiosk_admin.operations.status import DoorStatus
     from kiosk_admin.site.store import Site
 
-app = new_app("Watch the doors, and work their locks.")
+app = click.Group()
 
-All = Annotated[bool, typer.Option("--all", help="Every door.")]
+all_option = click.option("--all", "every_door", is_flag=True, help="Every door.")
 
 
 @app.command()
-def status(context: typer.Context, as_json: Json = False) -> None:
+@json_option
+@click.pass_context
+def status(context: click.Context, as_json: bool) -> None:
     """Show each door's health, lock, last contact and the changes that it lacks.
 
     Exits 1 if a door is faulty or cannot be reached.
@@ -47,7 +50,7 @@ def status(context: typer.Context, as_json: Json = False) -> None:
     else:
         say("This site has no doors yet. Add one with `door add NAME --address ...`.")
     if any(door.health in ("fault", "silent") for door in doors):
-        raise typer.Exit(1)
+        raise SystemExit(1)
 
 
 def _print_statuses(doors: list["DoorStatus"]) -> None:
@@ -75,7 +78,8 @@ def _print_statuses(doors: list["DoorStatus"]) -> None:
 
 
 @app.command()
-def sync(context: typer.Context) -> None:
+@click.pass_context
+def sync(context: click.Context) -> None:
     """Keep running: send each change to the doors, and collect their events and health.
 
     `serve` does this too. Stop it with Ctrl-C.
@@ -94,12 +98,11 @@ def sync(context: typer.Context) -> None:
 
 
 @app.command()
-def webhook(
-    context: typer.Context,
-    url: Annotated[str | None, typer.Argument(metavar="[URL]", show_default=False)] = None,
-    off: Annotated[bool, typer.Option("--off", help="Send no more alerts.")] = False,
-    test: Annotated[bool, typer.Option("--test", help="Send a test alert now.")] = False,
-) -> None:
+@click.argument("url", required=False, metavar="[URL]")
+@click.option("--off", is_flag=True, help="Send no more alerts.")
+@click.option("--test", is_flag=True, help="Send a test alert now.")
+@click.pass_context
+def webhook(context: click.Context, url: str | None, off: bool, test: bool) -> None:
     """Show or set the address that sync alerts when a door is in trouble for five minutes.
 
     Example: kiosk-admin webhook https://chat.example.org/hooks/doors --test
@@ -107,7 +110,7 @@ def webhook(
     from kiosk_admin.operations.webhook import Alert, send_alert, set_webhook, webhook_url
 
     if off and (url is not None or test):
-        raise typer.BadParameter("give --off by itself")
+        raise click.BadParameter("give --off by itself")
     with opened(context) as site:
         if off or url is not None:
             set_webhook(site, url)
@@ -121,29 +124,28 @@ def webhook(
 
 
 @app.command()
+@door_names_argument
+@all_option
+@click.option("--for", "length", metavar="LENGTH", help="Such as 45s or 2h.")
+@click.option("--until", metavar="TIME", help="Stay unlocked until then.")
+@click.option("--end", is_flag=True, help="Lock now, even in opening hours. Not a lockdown.")
+@click.option("--resume", is_flag=True, help="Keep the opening hours that --end has ended.")
+@click.pass_context
 def unlock(
-    context: typer.Context,
-    names: DoorNames = None,
-    every_door: All = False,
-    length: Annotated[
-        str | None, typer.Option("--for", metavar="LENGTH", help="Such as 45s or 2h.")
-    ] = None,
-    until: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Stay unlocked until then.")
-    ] = None,
-    end: Annotated[
-        bool, typer.Option("--end", help="Lock now, even in opening hours. Not a lockdown.")
-    ] = False,
-    resume: Annotated[
-        bool, typer.Option("--resume", help="Keep the opening hours that --end has ended.")
-    ] = False,
+    context: click.Context,
+    names: Sequence[str],
+    every_door: bool,
+    length: str | None,
+    until: str | None,
+    end: bool,
+    resume: bool,
 ) -> None:
     """Unlock doors once, or for a while.
 
     Example: kiosk-admin unlock front --until 17:30
     """
     if (length is not None) + (until is not None) + end + resume > 1:
-        raise typer.BadParameter("give only one of --for, --until, --end and --resume")
+        raise click.BadParameter("give only one of --for, --until, --end and --resume")
     chosen, now, seconds = _chosen(names, every_door), datetime.now(UTC), None
     with opened(context) as site:
         with as_wrong_usage():
@@ -158,12 +160,11 @@ def unlock(
 
 
 @app.command()
-def lockdown(
-    context: typer.Context,
-    names: DoorNames = None,
-    every_door: All = False,
-    end: Annotated[bool, typer.Option("--end", help="Return to normal.")] = False,
-) -> None:
+@door_names_argument
+@all_option
+@click.option("--end", is_flag=True, help="Return to normal.")
+@click.pass_context
+def lockdown(context: click.Context, names: Sequence[str], every_door: bool, end: bool) -> None:
     """Let nobody in at these doors. People can still leave.
 
     Example: kiosk-admin lockdown --all
@@ -173,10 +174,10 @@ def lockdown(
         _order(site, chosen, "end_lockdown" if end else "lockdown")
 
 
-def _chosen(names: list[str] | None, every_door: bool) -> list[str] | None:
+def _chosen(names: Sequence[str], every_door: bool) -> list[str] | None:
     if bool(names) == every_door:
-        raise typer.BadParameter("name the doors, or give --all")
-    return names or None
+        raise click.BadParameter("name the doors, or give --all")
+    return list(names) or None
 
 
 def _order(

@@ -1,32 +1,37 @@
 """The command that lets a visitor in."""
 
-from typing import Annotated, Any
+from collections.abc import Sequence
 
-import typer
+import click
 
-from kiosk.command_line import new_app
-from kiosk_admin.cli.people import DifferentPerson, asking_about_name
+from kiosk_admin.cli.people import asking_about_name, different_person_option
 from kiosk_admin.cli.site_access import opened, say_changed
 
-app = new_app("Visitors.")
-
-
-def _time_option(name: str, summary: str) -> Any:
-    return typer.Option(name, metavar="TIME", help=summary, show_default=False)
+app = click.Group()
 
 
 @app.command()
+@click.argument("name", metavar="NAME")
+@click.option("--door", multiple=True, help="A door to use. Repeat for more.")
+@click.option("--every-door", is_flag=True, help="All doors.")
+@click.option(
+    "--from", "start", default="", metavar="TIME", help="A day, a time or both. Default: now."
+)
+@click.option(
+    "--until", "end", default="", metavar="TIME", help="Default: the end of the first day."
+)
+@click.option("--hours", default="", help="Such as 09:00-17:00 or 'mon-fri 09:00-17:00'.")
+@different_person_option
+@click.pass_context
 def visitor(
-    context: typer.Context,
-    name: Annotated[str, typer.Argument(metavar="NAME")],
-    door: Annotated[list[str] | None, typer.Option(help="A door to use. Repeat for more.")] = None,
-    every_door: Annotated[bool, typer.Option("--every-door", help="All doors.")] = False,
-    start: Annotated[str, _time_option("--from", "A day, a time or both. Default: now.")] = "",
-    end: Annotated[str, _time_option("--until", "Default: the end of the first day.")] = "",
-    hours: Annotated[
-        str, typer.Option(help="Such as 09:00-17:00 or 'mon-fri 09:00-17:00'.", show_default=False)
-    ] = "",
-    different_person: DifferentPerson = False,
+    context: click.Context,
+    name: str,
+    door: Sequence[str],
+    every_door: bool,
+    start: str,
+    end: str,
+    hours: str,
+    different_person: bool,
 ) -> None:
     """Give a visitor a PIN for some doors, which lapses by itself.
 
@@ -35,8 +40,8 @@ def visitor(
     from kiosk_admin.operations.visitors import Visit, add_visitor
 
     if bool(door) == every_door:
-        raise typer.BadParameter("give either --door or --every-door")
-    visit = Visit(door or (), every_door, start, end, hours)
+        raise click.BadParameter("give either --door or --every-door")
+    visit = Visit(door, every_door, start, end, hours)
     with opened(context) as site:
         made = asking_about_name(
             lambda sure: add_visitor(site, name, visit, different_person=sure), different_person

@@ -79,7 +79,8 @@ def compare(sought: Patch, seen: Patch) -> tuple[Floats, Floats]:
     before = sought.texture
     after = cv2.remap(seen.texture, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     energy = cv2.blur(before * before, WINDOW) * cv2.blur(after * after, WINDOW)
-    return places, cv2.blur(before * after, WINDOW) / np.sqrt(np.abs(energy) + 1e-6)
+    likeness = cv2.blur(before * after, WINDOW) / np.sqrt(np.abs(energy) + 1e-6)
+    return np.asarray(places, np.float32), likeness
 
 
 def likeness_levels(likeness: Floats) -> Floats:

@@ -232,7 +232,7 @@ def real_fingers(props: Props) -> Trick:
     cv2.fillConvexPoly(palm, hull.round().astype(np.int32), 255)
     sticker = np.dstack([take.images[0], palm & silhouette(opened, 1.2)])
 
-    def trick(_: Hold, progress: float) -> np.ndarray:
+    def trick(_hold: Hold, progress: float) -> np.ndarray:
         frame = round(take.last_open + progress * (take.fist - take.last_open))
         hand = take.hands[frame]
         palms = opened.outline[PALM], hand.outline[PALM]

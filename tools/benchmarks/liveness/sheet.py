@@ -88,12 +88,12 @@ class Sheet:
     def _facet(self, mask: np.ndarray) -> Facet | None:
         x, y, width, height = cv2.boundingRect(mask)
         box = np.s_[y : y + height, x : x + width]
-        sides = [np.dstack([side[box], mask[box]]) for side in (self._front, self._back)]
+        front, back = (np.dstack([side[box], mask[box]]) for side in (self._front, self._back))
         shift = np.array([[1, 0, x], [0, 1, y], [0, 0, 1]])
-        return Facet(*sides, self._to_palms @ shift) if width else None
+        return Facet(front, back, self._to_palms @ shift) if width else None
 
     def draw(
-        self, scene: np.ndarray, where: Hand, hold: Hold, degrees: np.ndarray | tuple = ()
+        self, scene: np.ndarray, where: Hand, hold: Hold, degrees: np.ndarray | tuple[()] = ()
     ) -> np.ndarray:
         """`degrees` has a row for each flap, with the angle at each crease: plus is backward."""
         flat = np.diag([1.0, 1.0, 0.0])
@@ -135,5 +135,5 @@ def paint(scene: np.ndarray, side: np.ndarray, warp: np.ndarray, light: float) -
         shift = np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1]])
         warped = cv2.warpPerspective(side, shift @ warp, (right - left, bottom - top))
         colours = cv2.convertScaleAbs(cv2.cvtColor(warped, cv2.COLOR_BGRA2BGR), alpha=light)
-        cover = cv2.compare(cv2.extractChannel(warped, 3), 250, cv2.CMP_GT)
+        cover = (warped[..., 3] > 250).view(np.uint8)
         cv2.copyTo(colours, cover, scene[top:bottom, left:right])

@@ -49,7 +49,9 @@ class Take:
             labels[silhouette(self.hands[0], width) > 0] = label
         labels = labels[::2, ::2].copy()
         cv2.setRNGSeed(0)
-        cv2.grabCut(self.images[0][::2, ::2].copy(), labels, None, None, None, 2)
+        models = np.zeros((1, 65)), np.zeros((1, 65))
+        picture = self.images[0][::2, ::2].copy()
+        cv2.grabCut(picture, labels, (0, 0, 0, 0), *models, 2, cv2.GC_INIT_WITH_MASK)
         return (cv2.resize(labels % 2 * 255, (SIDE, SIDE)) > 127).astype(np.uint8) * 255
 
 
@@ -80,7 +82,9 @@ def darkened(take: Take) -> Take:
     return replace(take, name=f"{take.name}-dark", images=images)
 
 
-def cut_down(images: Sequence[np.ndarray], finder: HandFinder) -> tuple[list, list[Hand]]:
+def cut_down(
+    images: Sequence[np.ndarray], finder: HandFinder
+) -> tuple[list[np.ndarray], list[Hand]]:
     """The part of each frame around the first frame's hand, and the hand in each."""
     hand = finder.find(images[0])
     assert hand, "a take starts with an open hand"
@@ -88,7 +92,9 @@ def cut_down(images: Sequence[np.ndarray], finder: HandFinder) -> tuple[list, li
     corner = window_around(hand).centre - step * SIDE / 2
     to_frame = np.column_stack([np.eye(2) * step, corner]).astype(np.float32)
     scenes = [sample(image, to_frame, (SIDE, SIDE)) for image in images]
-    hands = [finder.find(scenes[0])]
+    first = finder.find(scenes[0])
+    assert first, "the hand is still there in the smaller scene"
+    hands = [first]
     for scene in scenes[1:]:
         hands.append(finder.follow(scene, hands[-1]) or finder.find(scene) or hands[-1])
     return scenes, hands
@@ -102,8 +108,9 @@ def read_takes(folder: Path, finder: HandFinder, every: int = 1) -> list[Take]:
             capture = cv2.VideoCapture(str(folder / f"{row['take']}.mp4"))
             first, last = int(row["open_from"]), int(row["reopened_to"] or row["fist"])
             images = [capture.read()[1] for _ in range(last + 1)][first:]
-            marks = (row[name] for name in ("open_to", "fist", "reopened_from"))
-            frames = (int(mark) - first if mark else None for mark in marks)
+            reopened = int(row["reopened_from"]) - first if row["reopened_from"] else None
+            last_open, fist = int(row["open_to"]) - first, int(row["fist"]) - first
             rate = capture.get(cv2.CAP_PROP_FPS)
-            takes.append(Take(row["take"], rate, *cut_down(images, finder), *frames))
+            scenes, hands = cut_down(images, finder)
+            takes.append(Take(row["take"], rate, scenes, hands, last_open, fist, reopened))
     return takes

@@ -49,6 +49,10 @@ def test_a_filter_that_cannot_be_read_is_marked_and_kept(admin, path, field):
     assert page.values(path)[field] == "whenever"
 
 
+def test_a_month_at_the_end_of_the_calendar_is_refused(admin):
+    assert admin.get("/visits/people?month=9999-12-31").invalid == ["month"]
+
+
 def test_the_plot_counts_every_entry(admin, site):
     count = site.value("SELECT count(*) FROM door_events WHERE kind = 'granted'")
     assert f"{count} entries" in admin.get("/visits?since=40d").text

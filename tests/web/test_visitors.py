@@ -4,6 +4,7 @@ from datetime import timedelta
 import pytest
 
 from kiosk_admin.operations.people import profile
+from kiosk_admin.operations.staff_lists import import_staff_list
 from kiosk_admin.site.named import DOORS
 from kiosk_admin.site.people import add_person, get_person, list_people
 from kiosk_admin.site.removal import revoke_person
@@ -49,6 +50,17 @@ def test_a_receptionist_cannot_go_beyond_the_limits(receptionist, site, limited,
     page = receptionist.forge("/visitors", **{"name": "Guest", "doors": "front", **typed})
     assert page.status == 422
     assert list_people(site) == before
+
+
+def test_a_pin_that_a_receptionist_saw_does_not_inherit_a_later_hires_rights(
+    admin, receptionist, site, limited, tmp_path
+):
+    receptionist.submit("/visitors", "/visitors", name="New Hire", doors="front")
+    admin.submit("/visitors", "/visitors", name="Known Guest", doors="front")
+    (tmp_path / "list.csv").write_text("Name,Groups\nNew Hire,default\nKnown Guest,default\n")
+    import_staff_list(site, tmp_path / "list.csv")
+    has_pin = {each.name: bool(each.pin_hash) for each in list_people(site) if each.groups}
+    assert has_pin == {"New Hire": False, "Known Guest": True}
 
 
 @pytest.mark.parametrize("field", ["start", "end", "hours"])

@@ -81,7 +81,10 @@ def add_visitor(
         if not find_person(site, name) and is_barred(site, name, None):
             raise KioskError("someone of that name was revoked", ASK)
         limited = replace(visit, hours=limits.hours)
-        return visitors.add_visitor(site, name, limited, different_person=different_person)
+        given = visitors.add_visitor(site, name, limited, different_person=different_person)
+        seen = given.person.id, given.person.pin_hash
+        site.db.execute("INSERT OR REPLACE INTO reception_pins VALUES (?, ?)", seen)
+    return given
 
 
 def submit_from_frames(

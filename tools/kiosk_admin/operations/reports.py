@@ -92,7 +92,7 @@ def _months(text: str, today: date) -> list[date]:
     if text.strip().lower() == "last":
         return [(today.replace(day=1) - timedelta(1)).replace(day=1)]
     try:
-        return [parse_date(text.strip() or "today", today).replace(day=1)]
+        return _months(f"{parse_date(text.strip() or 'today', today):%Y-%m}", today)
     except KioskError as error:
         raise KioskError(f"{text[:40]!r} is not a month", "write 2031-05, 2031 or last") from error
 

@@ -39,7 +39,7 @@ class Office:
         self._hosts = hosts
         self._patience_seconds = patience_seconds
         self._jobs = Jobs()
-        self._notices: dict[int, Notice] = {}  # by login
+        self._notices: dict[str, Notice] = {}  # by session
         # Browsers share cookies between ports, and two sites may be served from one machine.
         self._cookie = f"office-{digest(str(logins.folder)).hex()[:8]}"
 
@@ -81,8 +81,9 @@ class Office:
             return await self._send(request, visit, redirect(str(URL("/login") % wanted)))
         if who is not Who.STAFF and not visit.login.is_administrator:
             return await self._forbid(request, visit, "Only an administrator can do this.")
-        if in_use and request.method == "GET":
-            visit.notice = self._notices.pop(visit.login.id, None)
+        is_page = request.headers.get("Sec-Fetch-Dest", "document") == "document"
+        if in_use and is_page and request.method == "GET":
+            visit.notice = self._notices.pop(token, None)
         return await step(request, visit)
 
     async def _serve(self, route: Route, request: web.Request, visit: Visit) -> web.StreamResponse:
@@ -92,8 +93,8 @@ class Office:
                 visit.form.typed.extend(request.query)
             elif not await _take_form(route, request, visit):
                 return await self._forbid(request, visit, FORGED)
-            elif self._jobs.is_full:
-                visit.problem = "the office is busy; try again in a moment"
+            elif visit.session and self._jobs.has_too_many(visit.login):
+                visit.problem = "your earlier changes are still under way; try again in a moment"
             elif visit.session:
                 job = self._jobs.start(route, visit)
                 await asyncio.wait(
@@ -161,7 +162,7 @@ class Office:
         if reply.location:
             response.headers["Location"] = reply.location
             if visit.session and (notice := reply.notice or visit.notice):
-                self._notices[visit.login.id] = notice
+                self._notices[reply.cookie or visit.session.token] = notice
         if reply.cookie:
             response.set_cookie(
                 self._cookie, reply.cookie, httponly=True, samesite="Lax", secure=request.secure

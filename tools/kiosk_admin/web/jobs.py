@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from http import HTTPStatus
 
 from kiosk.errors import KioskError
+from kiosk_admin.logins.accounts import Login
 from kiosk_admin.web.forms import Mistake
 from kiosk_admin.web.routes import Route
 from kiosk_admin.web.visit import Reply, Visit
 
-MOST_JOBS = 16
+MOST_JOBS = 8  # for each login, so that nobody can keep an administrator from a lockdown
+THREADS = 16 * MOST_JOBS
 KEEP_SECONDS = 600  # for a reply that nobody has fetched
 
 log = logging.getLogger(__name__)
@@ -52,12 +54,12 @@ class Jobs:
     """Changes have their own threads, so that pages which only look never queue behind them."""
 
     def __init__(self) -> None:
-        self._threads = ThreadPoolExecutor(MOST_JOBS)
+        self._threads = ThreadPoolExecutor(THREADS)
         self._jobs: dict[str, Job] = {}
 
-    @property
-    def is_full(self) -> bool:
-        return sum(not job.reply.done() for job in self._jobs.values()) >= MOST_JOBS
+    def has_too_many(self, login: Login) -> bool:
+        own = (job for job in self._jobs.values() if job.visit.login == login)
+        return sum(not job.reply.done() for job in own) >= MOST_JOBS
 
     def start(self, route: Route, visit: Visit) -> Job:
         loop, key = asyncio.get_running_loop(), secrets.token_urlsafe(12)

@@ -26,17 +26,23 @@ PAGE_WORDS = {
     "until `group join`": "until you put them in a group",
     "until you `allow` it": "until you allow it under Rules",
     "`disallow` takes its rights": "take its rights away instead",
+    "then enrol with --replace": "then enrol again, and choose “Replace their hands”",
+    "make it with `group add`": "add it under Rules",
+    "--date-order": "the order of dates",
+    "`resume` them": "resume them",
+    "use `add` instead": "add them as a person instead",
+    "`card remove` frees it": "remove it on their page, or with `kiosk-admin card remove`",
     "`add` them": "add them",
 }
 
 
 @pass_context
-def sentence(context: Context, text: str, capital: bool = True) -> str:
+def sentence(context: Context, text: str) -> str:
     text = context["visit"].scratch.without_folders(text)
     for command_words, page_words in PAGE_WORDS.items():
         text = text.replace(command_words, page_words)
     text = re.sub(r"`([^`]*)`", r"“\1”", text)
-    text = text[:1].upper() + text[1:] if capital else text
+    text = text[:1].upper() + text[1:]
     return text + ("" if text.endswith((".", "?")) else ".")
 
 

@@ -250,6 +250,18 @@ CREATE TABLE visitor_doors (
 CREATE TRIGGER visit_added AFTER INSERT ON visitors
 BEGIN INSERT INTO change VALUES ('people'); END;
 
+-- A receptionist has seen these visitors' PINs, so each goes as soon as its holder joins a group.
+CREATE TABLE reception_pins (
+    person_id TEXT PRIMARY KEY REFERENCES people ON DELETE CASCADE,
+    pin_hash BLOB NOT NULL
+) WITHOUT ROWID;
+
+CREATE TRIGGER visitor_joined_group AFTER INSERT ON group_members
+BEGIN
+    UPDATE people SET pin_hash = NULL WHERE id = NEW.person_id
+    AND pin_hash = (SELECT pin_hash FROM reception_pins WHERE person_id = NEW.person_id);
+END;
+
 -- The audit log, which site/audit.py writes. An erased person's id is ''.
 
 CREATE TABLE audit (

@@ -7,6 +7,7 @@ from kiosk_admin.operations import approvals, invitations
 from kiosk_admin.site.named import GROUPS
 from kiosk_admin.site.self_enrolment.invitations import consent_text
 from kiosk_admin.site.self_enrolment.queue import list_waiting
+from kiosk_admin.web.pages.enrolment import warnings_of
 from kiosk_admin.web.pages.people import PERSON, person_in, person_page
 from kiosk_admin.web.paging import Pager
 from kiosk_admin.web.rendering import count
@@ -41,9 +42,8 @@ def decide(visit: Visit) -> Reply:
         return redirect("/approvals", f"Rejected {count(len(chosen), 'enrolment')}.")
     approval = approvals.Approval(form["earlier"] == "replace", form["earlier"] == "add")
     outcome = approvals.approve(visit.site, chosen, approval, visit.progress.track)
-    refusals = [f"{refusal.source}: {refusal.reason}" for refusal in outcome.refusals]
     done = f"Approved {count(len(outcome.enrolled), 'enrolment')}."
-    return redirect("/approvals", done, warnings=refusals)
+    return redirect("/approvals", done, warnings=warnings_of(outcome))
 
 
 @routes.get("/invitations", Who.ADMINISTRATOR)

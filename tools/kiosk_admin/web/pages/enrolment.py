@@ -13,7 +13,6 @@ from PIL import Image
 from kiosk.camera.frame import Frame
 from kiosk.errors import KioskError
 from kiosk_admin.enrolment.enrol import Outcome, Terms, check_terms
-from kiosk_admin.enrolment.folders import Refusal
 from kiosk_admin.operations import enrolment, reception
 from kiosk_admin.site.named import DOORS
 from kiosk_admin.site.people import PersonRecord
@@ -51,9 +50,9 @@ def enrol_at_camera(visit: Visit) -> Reply:
     terms, frames = _terms(visit, person), _frames(visit.progress)
     if not visit.login.is_administrator:
         reception.submit_from_frames(visit.site, person, frames, terms, say)
-        return _report(person, WAITS, [])
+        return _report(person, Outcome([], []), is_queued=True)
     outcome = enrolment.enrol_from_frames(visit.site, person.name, "the camera", frames, terms, say)
-    return _report_outcome(person, outcome)
+    return _report(person, outcome)
 
 
 @routes.post(
@@ -71,20 +70,18 @@ def enrol_from_files(visit: Visit) -> Reply:
             is_queued, refusals = reception.submit_from_files(
                 visit.site, person, files, terms, visit.progress.track
             )
-            return _report(person, WAITS if is_queued else "", refusals)
+            return _report(person, Outcome([], refusals), is_queued)
         outcome = enrolment.enrol_person(
             visit.site, person.name, files, terms, visit.progress.track
         )
-        return _report_outcome(person, outcome)
+        return _report(person, outcome)
 
 
 @routes.post(f"{PERSON}/enrol/door", Who.ADMINISTRATOR, enrol_page, doing="Enrolling at a door")
 def enrol_at_door(visit: Visit) -> Reply:
     person, say = _applicant(visit), partial(_coach, visit.progress)
     door, terms = visit.form["door"], _terms(visit, person)
-    return _report_outcome(
-        person, enrolment.enrol_at_door(visit.site, person.name, door, terms, say)
-    )
+    return _report(person, enrolment.enrol_at_door(visit.site, person.name, door, terms, say))
 
 
 def _applicant(visit: Visit) -> PersonRecord:
@@ -128,12 +125,14 @@ def _coach(progress: Progress, line: str) -> None:
         progress.advice = line.strip()
 
 
-def _report_outcome(person: PersonRecord, outcome: Outcome) -> Reply:
-    return _report(person, f"Enrolled {person.name}." if outcome.enrolled else "", outcome.refusals)
+def warnings_of(outcome: Outcome) -> list[str]:
+    poor = [f"{each.name} has {text}" for each in outcome.enrolled for text in each.warnings]
+    return poor + [f"Left out {each.source}: {each.reason}" for each in outcome.refusals]
 
 
-def _report(person: PersonRecord, done: str, refusals: list[Refusal]) -> Reply:
-    reasons = [f"{refusal.source}: {refusal.reason}" for refusal in refusals]
-    if not done:
+def _report(person: PersonRecord, outcome: Outcome, is_queued: bool = False) -> Reply:
+    if not outcome.enrolled and not is_queued:
+        reasons = (f"{each.source}: {each.reason}" for each in outcome.refusals)
         raise KioskError("\n".join(["nothing was enrolled.", *reasons]))
-    return redirect(f"/people/{person.id}", done, warnings=reasons)
+    done = WAITS if is_queued else f"Enrolled {person.name}."
+    return redirect(f"/people/{person.id}", done, warnings=warnings_of(outcome))

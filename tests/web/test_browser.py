@@ -105,7 +105,7 @@ def test_no_page_is_wider_than_a_phone_and_every_field_has_a_label(page, site):
     add_door(site, "W" * 60, "kiosk@front.invalid")
     add_person(site, "W" * 200)
     page.set_viewport_size(PHONE)
-    seen, waiting = set(), {"/doors"}
+    seen, waiting = {"/doors/sign"}, {"/doors"}  # the sign is for paper
     while waiting:
         seen.add(path := waiting.pop())
         page.goto(path)
@@ -113,3 +113,6 @@ def test_no_page_is_wider_than_a_phone_and_every_field_has_a_label(page, site):
         assert (found["width"], found["unlabelled"]) == (PHONE["width"], []), path
         waiting |= set(found["links"]) - seen
     assert len(seen) > 20
+    press(page, "Menu")
+    press(page, "Rules")
+    says(page, "Holidays")

@@ -5,6 +5,7 @@ from kiosk.times import parse_length
 from kiosk_admin.operations import locks, status
 from kiosk_admin.operations.events import EventFilter, event_page
 from kiosk_admin.operations.webhook import set_webhook, webhook_url
+from kiosk_admin.printing.sign import render_sign
 from kiosk_admin.site.self_enrolment.queue import list_waiting
 from kiosk_admin.web.routes import Routes, Who
 from kiosk_admin.web.visit import Reply, Visit, redirect
@@ -48,6 +49,11 @@ def give_order(visit: Visit) -> Reply:
 def more_page(visit: Visit) -> Reply:
     doors = [door.name for door in status.door_statuses(visit.site) if door.address]
     return visit.render("doors/more.html", doors=doors, webhook=webhook_url(visit.site) or "")
+
+
+@routes.get("/doors/sign", Who.STAFF)
+def sign_page(visit: Visit) -> Reply:
+    return Reply(render_sign(), is_for_print=True)
 
 
 @routes.post("/doors/more/unlock", Who.ADMINISTRATOR, more_page, doing="Telling the doors")

@@ -71,7 +71,8 @@ def _time(name: str, work: str, runs: int, stage: Callable[[], object]) -> Stage
 
 
 def _pattern(width: int, height: int) -> Image:
-    coarse = np.random.default_rng(0).integers(60, 200, (240, 320, 3), np.uint8)
+    """Streaks across the fingers, like creases. Plain noise would be refused as too noisy."""
+    coarse = np.random.default_rng(0).integers(60, 200, (240, 16, 3), np.uint8)
     return cast(Image, cv2.resize(coarse, (width, height)))
 
 

@@ -295,8 +295,8 @@ def test_door_list_is_a_table(run):
     run("door add shed")
     assert run("door list").splitlines() == [
         "NAME   ADDRESS            BUNDLE  LAST HEARD  WAITS FOR",
-        "front  kiosk@front.local  none    never",
-        "shed   (stick)            none    never",
+        "front  kiosk@front.local  none    never       a bundle",
+        "shed   (stick)            none    never       a bundle",
     ]
 
 

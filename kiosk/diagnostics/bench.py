@@ -72,7 +72,7 @@ def _time(name: str, work: str, runs: int, stage: Callable[[], object]) -> Stage
 
 def _pattern(width: int, height: int) -> Image:
     """Streaks across the fingers, like creases. Plain noise would be refused as too noisy."""
-    coarse = np.random.default_rng(0).integers(60, 200, (240, 16, 3), np.uint8)
+    coarse = np.random.default_rng(0).integers(60, 200, (120, 8, 3), np.uint8)
     return cast(Image, cv2.resize(coarse, (width, height)))
 
 

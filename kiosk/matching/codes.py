@@ -17,7 +17,7 @@ PATCH = BLOCK + 2 * MAX_SHIFT
 # Each region's blocks, (down, across).
 GRIDS = ((1, 4),) * 4 + ((3, 3),)
 BLOCKS = sum(map(math.prod, GRIDS))
-FINGER_BLOCKS = sum(map(math.prod, GRIDS[PARTS[0]]))
+FINGER_BLOCKS = BLOCKS - math.prod(GRIDS[-1])
 
 # A block's grain is its correlation with itself at these short shifts. The first is no shift.
 GRAIN_REACH = 4

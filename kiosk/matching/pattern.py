@@ -27,6 +27,7 @@ MAX_LEVEL = 7
 
 # A finger's sides curve away and may show background, so its middle rows count for more.
 FINGER_WEIGHTS = 1.1 - 0.55 * np.linspace(-1, 1, FINGER_SHAPE[0], dtype=np.float32)[:, None] ** 2
+PALM_WEIGHTS = np.ones(1, np.float32)
 
 
 @cache
@@ -84,7 +85,7 @@ def line_likeness(part: Floats) -> tuple[float, float]:
 def skin_pattern(regions: Regions) -> tuple[Pattern, Floats]:
     """The pattern, and each part's `line_likeness`."""
     patterns, lines = [], []
-    for part, weights in zip(PARTS, (FINGER_WEIGHTS, np.float32(1)), strict=True):
+    for part, weights in zip(PARTS, (FINGER_WEIGHTS, PALM_WEIGHTS), strict=True):
         seen = np.array([cv2.erode(v.view(np.uint8), NEIGHBOURS) for v in regions.visible[part]])
         weighted = seen * weights
         skin = even_contrast(np.array(regions.flat[part]) * seen) * weighted

@@ -32,7 +32,7 @@ def door_trial(real_hands, name, *options):
         ("palms-coep", "clean", 2),
         ("palms-11k", "webcam", 2),
         ("backs-11k", "tilt", 2),
-        ("palms-phone", "clean", 3),
+        ("palms-phone", "clean", 5),
         ("palms-phone", "dim", 6),
     ],
 )

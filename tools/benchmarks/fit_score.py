@@ -45,13 +45,14 @@ def fit_part(agreement: Doubles, traits: Doubles) -> tuple[Doubles, Doubles]:
 
 def main(folder: Path) -> None:
     comparisons = [pair for name in SETS for pair in compare_strangers(folder / name)]
-    pairs = Comparison(*map(np.array, zip(*comparisons, strict=True)))
+    agreement, evidence, traits, _ = map(np.array, zip(*comparisons, strict=True))
+    pairs = Comparison(agreement, evidence, traits, detail=0)
     fits = [
         fit_part(pairs.agreement[seen, part], pairs.traits[seen, part])
         for part, seen in enumerate(pairs.evidence.T >= MIN_PART_EVIDENCE)
     ]
     mean, log_deviation = np.swapaxes(fits, 0, 1)
-    correlation = np.corrcoef(pairs.above_chance(mean, log_deviation).T)[0, 1]
+    correlation = np.asarray(np.corrcoef(pairs.above_chance(mean, log_deviation).T))[0, 1]
     print(f"CHANCE_MEAN = np.array({mean.round(1).tolist()})")
     print(f"CHANCE_LOG_DEVIATION = np.array({log_deviation.round(2).tolist()})")
     print(f"PARTS_CORRELATION = {correlation:.2f}")

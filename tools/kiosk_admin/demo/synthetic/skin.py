@@ -13,7 +13,7 @@ PALM_CORNER = np.array([-60, -125])  # where the palm's picture starts, in milli
 PALM_MM = (140, 330)  # with the forearm
 FINGER_MM = (60, 120)  # around, with the pad in the middle, and along
 FINGER_MARGIN_MM = 5  # before the base knuckle
-CUPPING_MM = 3.0
+CUPPING_MM = 4.5
 
 PALE = np.array([168, 186, 228])
 DARK = np.array([98, 126, 176])

@@ -11,6 +11,7 @@ import pytest
 from kiosk.bundle.check_in import Concern, LiveReport
 from kiosk.bundle.records import encode_record
 from kiosk.errors import KioskError
+from kiosk_admin.cli.main import app
 from kiosk_admin.demo.live_doors import LOCAL_SHELL
 from kiosk_admin.doors.keys import pairing_for
 from kiosk_admin.doors.registry import add_door
@@ -21,7 +22,7 @@ from kiosk_admin.site.changes import last_changes
 from kiosk_admin.site.store import create_site
 from kiosk_admin.sync.loop import Loop
 from kiosk_admin.sync.sending import Tries
-from tests.bundle.check_ins import COMMAND, run
+from tests.bundle.check_ins import run
 from tests.support.programs import wait_for
 
 DEAD_CAMERA = Concern("camera", "it is <unplugged>", "plug it in")
@@ -78,7 +79,7 @@ def hook():
 
 
 def exit_code_of_status(site):
-    return COMMAND.main(["--site", str(site.folder), "status"], standalone_mode=False) or 0
+    return app.main(["--site", str(site.folder), "status"], standalone_mode=False) or 0
 
 
 def test_status_is_content_with_no_doors_or_one_that_takes_a_stick(site):

@@ -31,7 +31,7 @@ def test_a_receptionists_visitor_gets_the_allowed_hours_and_no_more(receptionist
     assert re.search(r"again\. \d{8}", receptionist.forge("/visitors", **typed).text)
     guest = profile(site, "Guest")
     assert guest.may_use == [
-        "door front during mon,tue,wed,thu,fri,sat,sun,holiday 08:00-18:00, as a visitor"
+        "door front during 08:00-18:00, as a visitor"
     ]
     assert (guest.person.groups, guest.person.valid_until) == ((), site.today() + timedelta(1))
 

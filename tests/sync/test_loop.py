@@ -13,6 +13,7 @@ from kiosk.bundle.clock_check import confirmed_by_push
 from kiosk.bundle.installed import load_installed
 from kiosk_admin.doors.registry import find_door
 from kiosk_admin.operations.status import door_statuses, is_syncing
+from kiosk_admin.site.changes import lacking, last_changes
 from kiosk_admin.site.people import get_person
 from kiosk_admin.site.store import open_site
 from kiosk_admin.sync.loop import syncing
@@ -40,11 +41,14 @@ def collected(site, name, column):
 
 
 def wait_until_current(site, doors):
-    for name, door in doors.items():
-        wait_for(lambda n=name: status_of(site, n).lock and not status_of(site, n).lacks, 60)
-        wait_for(
-            lambda d=door, n=name: d.status().bundle_number == find_door(site, n).bundle_number
-        )
+    """By the bundle in use, since a daemon does not say when it has loaded withdrawals alone."""
+
+    def is_current(name):
+        in_use = doors[name].status().bundle_number
+        shown = status_of(site, name)
+        return shown.lock and not shown.lacks and not lacking(last_changes(site), in_use, None)
+
+    wait_for(lambda: all(map(is_current, doors)), 60)
 
 
 def test_doors_keep_up_unaided_and_obey_the_office(tmp_path, site, monkeypatch):

@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import click
 import pytest
+from click.testing import CliRunner
 
 from kiosk.bundle.check_in import Concern, LiveReport
 from kiosk.bundle.records import encode_record
@@ -79,7 +80,8 @@ def hook():
 
 
 def exit_code_of_status(site):
-    return app.main(["--site", str(site.folder), "status"], standalone_mode=False) or 0
+    words = ["--site", str(site.folder), "status"]
+    return CliRunner().invoke(app, words, catch_exceptions=False).exit_code
 
 
 def test_status_is_content_with_no_doors_or_one_that_takes_a_stick(site):

@@ -7,6 +7,9 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# The programs that tests start print a traceback for these, and no test allows one.
+os.environ["PYTHONWARNINGS"] = "error::DeprecationWarning,error::ResourceWarning"
+
 
 @pytest.fixture(scope="session")
 def real_hands():

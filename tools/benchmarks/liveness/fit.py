@@ -139,8 +139,8 @@ def report(samples: list[Sample]) -> None:
             tally.update(sample.kind for sample, ok in zip(own, live, strict=True) if ok)
     for kind, count in Counter(sample.kind for sample in samples).items():
         print(f"{kind}: {passed[kind]} of {count} pass, {with_margin[kind]} with the whole margin")
-    for names, weights in zip(WEIGHTS.values(), fit(bends), strict=True):
-        print(dict(zip(names, weights.round(2).tolist(), strict=True)))
+    for names, fitted in zip(WEIGHTS.values(), fit(bends), strict=True):
+        print(dict(zip(names, fitted.round(2).tolist(), strict=True)))
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.speed.table import Row
 from benchmarks.speed.timing import run, scratch
-from kiosk.events.record import Event
+from kiosk.events.record import Event, Kind
 from kiosk.names import name_key
 from kiosk_admin.doors.registry import add_door
 from kiosk_admin.site.events import DAY_SECONDS, keep_events
@@ -70,6 +70,7 @@ def _add_member(site: Site, number: int, key: str, added_at: float) -> None:
 
 def _traffic(chance: random.Random, ids: list[str], start: float, count: int) -> Iterator[Event]:
     """An attempt, an unlock and a lock in turn, with one attempt in twenty refused."""
+    kind: Kind
     for number in range(count):
         at = datetime.fromtimestamp(start + DAYS * DAY_SECONDS * number / count, UTC)
         if number % 3:

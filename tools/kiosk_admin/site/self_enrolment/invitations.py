@@ -44,7 +44,7 @@ def read_invitations(site: Site) -> list[InvitationRecord]:
         "ORDER BY name_key",
         (time.time() - COLLECTION_SECONDS,),
     )
-    return [InvitationRecord(*row[:7], has_hand=bool(row[7])) for row in rows]
+    return [InvitationRecord(*(*row, bool(has_hand))) for *row, has_hand in rows]
 
 
 def put_invitation(

@@ -9,8 +9,8 @@ from kiosk.diagnostics.check_in import gather_check_in
 from kiosk.errors import KioskError
 from kiosk_admin.cli.main import app
 from kiosk_admin.doors.registry import find_door
-from kiosk_admin.operations.doors import take_check_in
-from kiosk_admin.operations.push import push
+from kiosk_admin.operations.fleet.doors import take_check_in
+from kiosk_admin.operations.fleet.push import push
 
 
 def run(site, lines):

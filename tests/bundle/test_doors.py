@@ -16,7 +16,7 @@ from kiosk_admin.doors.check_ins import concerns_of, learn_from, recognise
 from kiosk_admin.doors.keys import Keys, pairing_for, rekey
 from kiosk_admin.doors.registry import add_door, find_door, list_doors, remove_door, replace_door
 from kiosk_admin.doors.ssh import remote_command
-from kiosk_admin.operations.doors import door_states
+from kiosk_admin.operations.fleet.doors import door_states
 from kiosk_admin.site.people import get_person, list_people
 from kiosk_admin.site.removal import (
     erase_person,

@@ -16,7 +16,7 @@ from kiosk_admin.backup.lost_builds import UNCONFIRMED
 from kiosk_admin.doors.build import gallery_id
 from kiosk_admin.doors.registry import replace_door
 from kiosk_admin.operations.backup import back_up, restore
-from kiosk_admin.operations.doors import door_states
+from kiosk_admin.operations.fleet.doors import door_states
 from kiosk_admin.site.hands import add_hand, add_picture
 from kiosk_admin.site.people import find_person, get_person
 from kiosk_admin.site.store import open_site

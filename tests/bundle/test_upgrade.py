@@ -14,7 +14,7 @@ from kiosk.bundle.installed import load_installed
 from kiosk.bundle.state import memory_loss, note_earlier_install
 from kiosk.errors import KioskError
 from kiosk_admin.backup.lost_builds import WouldUndo
-from kiosk_admin.operations.doors import door_states, take_check_in
+from kiosk_admin.operations.fleet.doors import door_states, take_check_in
 from kiosk_admin.site.store import open_site
 from tests.bundle.check_ins import run
 from tests.support.bundles import StillDoor, built

@@ -8,7 +8,7 @@ from urllib.request import urlopen
 
 import pytest
 
-from kiosk_admin.operations.status import door_statuses
+from kiosk_admin.operations.fleet.status import door_statuses
 from kiosk_admin.site.store import open_site
 from tests.support.programs import admin, wait_for
 

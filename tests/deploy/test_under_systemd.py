@@ -10,7 +10,7 @@ from urllib.request import urlopen
 
 import pytest
 
-from kiosk_admin.operations.status import door_statuses
+from kiosk_admin.operations.fleet.status import door_statuses
 from kiosk_admin.site.store import open_site
 from kiosk_admin.sync.loop import syncing
 from tests.support.broker import Mosquitto

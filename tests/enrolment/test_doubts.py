@@ -6,7 +6,7 @@ from kiosk_admin.enrolment.enrol import Terms
 from kiosk_admin.operations import people
 from kiosk_admin.operations.enrolment import enrol_person
 from kiosk_admin.site.hands import remove_hand
-from kiosk_admin.site.newcomers import SimilarName
+from kiosk_admin.site.names.newcomers import SimilarName
 from kiosk_admin.site.people import add_person, find_person
 from kiosk_admin.site.removal import erase_person
 from tests.enrolment.test_enrol import ANOTHER_HAND, FOLDER, SIGNED, admitted, enrol

@@ -67,6 +67,7 @@ def test_the_stream_carries_no_figures_and_no_reason(door, port):
             "say": "not_recognised",
             "headline": "Not recognised",
             "note": "Take your hand away, and try again",
+            "consent": "",
         }
 
 

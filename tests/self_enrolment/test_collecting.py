@@ -15,7 +15,7 @@ from kiosk.errors import KioskError
 from kiosk.ipc.messages import Agreement
 from kiosk_admin.demo.live_doors import LOCAL_SHELL
 from kiosk_admin.doors.build import write_withdrawals
-from kiosk_admin.operations.doors import take_check_in
+from kiosk_admin.operations.fleet.doors import take_check_in
 from kiosk_admin.site.self_enrolment.queue import crops_of, list_waiting
 from kiosk_admin.sync.loop import syncing
 from tests.support.bundles import StillDoor, built, files_holding

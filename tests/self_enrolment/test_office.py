@@ -19,7 +19,7 @@ from kiosk_admin.operations.approvals import Approval
 from kiosk_admin.operations.invitations import Offer
 from kiosk_admin.printing.slips import qr_modules
 from kiosk_admin.site.access.rules import site_rules
-from kiosk_admin.site.newcomers import SimilarName
+from kiosk_admin.site.names.newcomers import SimilarName
 from kiosk_admin.site.people import add_person, get_person
 from kiosk_admin.site.removal import erase_person
 from kiosk_admin.site.self_enrolment.queue import WaitingCrop, enqueue, list_waiting

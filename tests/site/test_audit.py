@@ -6,8 +6,8 @@ import pytest
 
 from kiosk.errors import KioskError
 from kiosk_admin.operations import people
-from kiosk_admin.operations.audit import AuditFilter, all_entries, audit_page
 from kiosk_admin.operations.backup import back_up, restore
+from kiosk_admin.operations.logs.audit import AuditFilter, all_entries, audit_page
 from kiosk_admin.site.audit import WATCHES
 from kiosk_admin.site.hands import add_hand
 from kiosk_admin.site.people import get_person

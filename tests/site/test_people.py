@@ -8,8 +8,8 @@ import pytest
 from kiosk.errors import KioskError
 from kiosk_admin.operations.credentials import set_pin
 from kiosk_admin.site.access.rules import site_rules
-from kiosk_admin.site.near_names import NearNames
-from kiosk_admin.site.newcomers import SimilarName
+from kiosk_admin.site.names.near_names import NearNames
+from kiosk_admin.site.names.newcomers import SimilarName
 from kiosk_admin.site.people import add_person, get_person, list_people, update_person
 from tests.support.programs import admin
 

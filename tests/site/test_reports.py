@@ -18,12 +18,12 @@ from kiosk.access.policy import Reason
 from kiosk.errors import KioskError
 from kiosk.events.causes import OTHER_THAN_THE_HAND
 from kiosk.events.record import Event
-from kiosk_admin.operations import reports
-from kiosk_admin.operations.events import EventFilter, all_events, event_page
+from kiosk_admin.operations.logs import reports
+from kiosk_admin.operations.logs.events import EventFilter, all_events, event_page
 from kiosk_admin.operations.search import FILTERS, search_people
 from kiosk_admin.site import events as kept
 from kiosk_admin.site.hands import add_hand
-from kiosk_admin.site.named import DOORS
+from kiosk_admin.site.names.named import DOORS
 from kiosk_admin.site.people import get_person
 from kiosk_admin.site.store import open_site
 from tests.site.test_store import FIXTURES
@@ -92,7 +92,7 @@ def test_a_filter_that_cannot_be_read_is_wrong_usage(run, words):
 
 
 def test_pages_and_exports_give_exactly_the_events_that_match(site, happen, monkeypatch):
-    monkeypatch.setattr("kiosk_admin.operations.events.BATCH", 7)
+    monkeypatch.setattr("kiosk_admin.operations.logs.events.BATCH", 7)
     chance, made = random.Random(0), []
     for _ in range(120):
         when, kind = (

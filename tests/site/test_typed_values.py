@@ -8,7 +8,7 @@ from kiosk.names import name_key
 from kiosk.spreadsheet import guard_cell, unguard_cell
 from kiosk_admin.site import fields
 from kiosk_admin.site.access.schedules import format_windows, parse_windows
-from kiosk_admin.site.named import clean_name
+from kiosk_admin.site.names.named import clean_name
 from kiosk_admin.site.timezones import find_timezone
 
 

@@ -17,7 +17,7 @@ from kiosk_admin.operations import people
 from kiosk_admin.operations.backup import back_up, restore
 from kiosk_admin.operations.visitors import Visit, add_visitor
 from kiosk_admin.site.access.rules import site_rules
-from kiosk_admin.site.newcomers import SimilarName
+from kiosk_admin.site.names.newcomers import SimilarName
 from kiosk_admin.site.people import get_person, list_people, update_person
 from kiosk_admin.site.store import open_site
 

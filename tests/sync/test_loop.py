@@ -12,7 +12,7 @@ import pytest
 from kiosk.bundle.clock_check import confirmed_by_push
 from kiosk.bundle.installed import load_installed
 from kiosk_admin.doors.registry import find_door
-from kiosk_admin.operations.status import door_statuses, is_syncing
+from kiosk_admin.operations.fleet.status import door_statuses, is_syncing
 from kiosk_admin.site.changes import lacking, last_changes
 from kiosk_admin.site.people import get_person
 from kiosk_admin.site.store import open_site

@@ -16,9 +16,9 @@ from kiosk_admin.cli.main import app
 from kiosk_admin.demo.live_doors import LOCAL_SHELL
 from kiosk_admin.doors.keys import pairing_for
 from kiosk_admin.doors.registry import add_door
-from kiosk_admin.operations.locks import order_doors
-from kiosk_admin.operations.status import ask_doors, door_statuses
-from kiosk_admin.operations.webhook import Alert, send_alert, set_webhook
+from kiosk_admin.operations.fleet.locks import order_doors
+from kiosk_admin.operations.fleet.status import ask_doors, door_statuses
+from kiosk_admin.operations.fleet.webhook import Alert, send_alert, set_webhook
 from kiosk_admin.site.changes import last_changes
 from kiosk_admin.site.store import create_site
 from kiosk_admin.sync.loop import Loop

@@ -1,7 +1,7 @@
 import re
 
-from kiosk_admin.operations.audit import AuditFilter, audit_page
 from kiosk_admin.operations.invitations import list_invitations
+from kiosk_admin.operations.logs.audit import AuditFilter, audit_page
 from kiosk_admin.site.people import add_person, get_person
 from kiosk_admin.site.self_enrolment.queue import list_waiting
 from tests.support.site import enrol, still

@@ -7,7 +7,7 @@ import pytest
 
 from kiosk_admin.doors.registry import add_door
 from kiosk_admin.doors.ssh import SSH_VARIABLE
-from kiosk_admin.operations.status import ask_doors
+from kiosk_admin.operations.fleet.status import ask_doors
 from tests.support.pages import Browser
 
 

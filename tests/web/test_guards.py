@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from kiosk.errors import KioskError
-from kiosk_admin.site.named import GROUPS
+from kiosk_admin.site.names.named import GROUPS
 from kiosk_admin.site.people import add_person
 from kiosk_admin.web.pages import ROUTES
 from kiosk_admin.web.routes import Who

@@ -7,7 +7,7 @@ import pytest
 
 from kiosk_admin.operations.credentials import add_card
 from kiosk_admin.site.access.schedules import parse_windows, set_schedule
-from kiosk_admin.site.named import DOORS, GROUPS
+from kiosk_admin.site.names.named import DOORS, GROUPS
 from kiosk_admin.site.people import add_person
 
 ODD = [

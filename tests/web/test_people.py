@@ -7,7 +7,7 @@ import pytest
 
 from kiosk.access.pins import hash_pin
 from kiosk_admin.operations import people
-from kiosk_admin.site.named import GROUPS
+from kiosk_admin.site.names.named import GROUPS
 from kiosk_admin.site.people import add_person, get_person, list_people
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from kiosk_admin.site.access.overview import overview
-from kiosk_admin.site.named import DOORS
+from kiosk_admin.site.names.named import DOORS
 
 NEW, FIRST = "/rules/schedules/new", "/rules/schedules/1"
 

@@ -5,7 +5,7 @@ import pytest
 
 from kiosk_admin.operations.people import profile
 from kiosk_admin.operations.staff_lists import import_staff_list
-from kiosk_admin.site.named import DOORS
+from kiosk_admin.site.names.named import DOORS
 from kiosk_admin.site.people import add_person, get_person, list_people
 from kiosk_admin.site.removal import revoke_person
 
@@ -30,9 +30,7 @@ def test_a_receptionists_visitor_gets_the_allowed_hours_and_no_more(receptionist
     typed = {"name": "Guest", "doors": "front", "end": "tomorrow", "hours": "00:00-24:00"}
     assert re.search(r"again\. \d{8}", receptionist.forge("/visitors", **typed).text)
     guest = profile(site, "Guest")
-    assert guest.may_use == [
-        "door front during 08:00-18:00, as a visitor"
-    ]
+    assert guest.may_use == ["door front during 08:00-18:00, as a visitor"]
     assert (guest.person.groups, guest.person.valid_until) == ((), site.today() + timedelta(1))
 
 

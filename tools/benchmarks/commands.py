@@ -79,6 +79,7 @@ def _day_at_site(hands: int) -> Iterator[tuple[str, Cost]]:
         copy_site(hands, folder)
         write_config(folder, videos.brisk_walk_ups())
         (folder / "hand.jpg").symlink_to(strangers()[0].pictures[0])
+        (folder / "walk-up.mp4").symlink_to(videos.walk_up())
         (folder / "passphrase").write_text("only for a benchmark")
         (folder / "kiosk").write_text(f'#!/bin/sh\n{shlex.join(command_words("kiosk"))} "$@"\n')
         (folder / "kiosk").chmod(0o700)

@@ -30,6 +30,7 @@ kiosk-admin consent renew Ann again --until 2099-12-31
 kiosk-admin export-person Ann --out ann.zip
 kiosk-admin export --out staff.csv
 kiosk-admin import staff.csv
+kiosk-admin import-answers
 kiosk-admin door add front
 kiosk-admin door add shed
 kiosk-admin door set front --second-factor
@@ -79,6 +80,7 @@ kiosk-admin backup --out backup --passphrase-file passphrase
 kiosk-admin --site restored restore backup --passphrase-file passphrase
 kiosk relay-off
 kiosk bench
+kiosk replay walk-up.mp4
 """
 RUNNING_DOOR = """
 kiosk status
@@ -94,6 +96,7 @@ kiosk unlock
 kiosk lockdown
 kiosk lockdown --end
 kiosk block Ann
+kiosk clear keypad
 kiosk office-link --once
 kiosk-admin unlock front
 kiosk-admin lockdown front --end
@@ -115,6 +118,8 @@ ENDLESS = (
     "kiosk screen",
     "kiosk mqtt",
     "kiosk osdp",
+    "kiosk osdp-pair",
+    "kiosk record",
     "kiosk wiring-test",
     "kiosk-admin serve",
 )

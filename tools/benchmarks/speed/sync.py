@@ -20,9 +20,9 @@ from kiosk_admin.demo.synthetic import write_stills
 from kiosk_admin.doors.keys import pairing_for
 from kiosk_admin.doors.registry import Door, add_door, find_door, set_route
 from kiosk_admin.doors.ssh import SSH_VARIABLE, run_on
+from kiosk_admin.operations.fleet.push import push
+from kiosk_admin.operations.fleet.status import door_statuses
 from kiosk_admin.operations.people import set_status
-from kiosk_admin.operations.push import push
-from kiosk_admin.operations.status import door_statuses
 from kiosk_admin.site.store import Site, create_site, open_site
 from rigs.sshd import loopback_sshd
 

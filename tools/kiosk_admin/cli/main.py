@@ -7,27 +7,20 @@ import click
 
 from kiosk.command_line import CommandList, program, run_app
 from kiosk_admin.cli import (
-    bundles,
     credentials,
     demo,
-    doors,
     enrolment,
-    explain,
-    filters,
-    hours,
     invitations,
     pages,
-    papers,
     people,
     privacy,
     reports,
-    rights,
-    rules,
     staff_lists,
-    status,
-    visitors,
 )
 from kiosk_admin.cli import site as site_commands
+from kiosk_admin.cli.access import hours, rights, rules, visitors
+from kiosk_admin.cli.fleet import bundles, doors, status
+from kiosk_admin.cli.research import explain, filters, papers
 
 
 class OfficeCommands(CommandList):

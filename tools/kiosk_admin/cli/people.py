@@ -93,7 +93,7 @@ def show(context: click.Context, name: str, as_json: bool) -> None:
     Example: kiosk-admin show "Ada Byron"
     """
     from kiosk.events.causes import cause_of
-    from kiosk_admin.operations.events import activity
+    from kiosk_admin.operations.logs.events import activity
     from kiosk_admin.operations.people import profile
     from kiosk_admin.site.details import Details, describe
     from kiosk_admin.site.exporting import summarise
@@ -195,7 +195,7 @@ app.commands["add"] = click.Command(
 
 def asking_about_name[Result](act: Callable[[bool], Result], different_person: bool) -> Result:
     """Act. If the name is like a known one, act again once told that it is someone else's."""
-    from kiosk_admin.site.newcomers import SimilarName
+    from kiosk_admin.site.names.newcomers import SimilarName
 
     try:
         return act(different_person)

@@ -34,7 +34,7 @@ def renew(context: click.Context, name: str, text: str, until: str) -> None:
     Example: kiosk-admin consent renew "Ada Byron" "signed form 17" --until 2031-12-31
     """
     from kiosk.times import parse_date
-    from kiosk_admin.site.named import is_none
+    from kiosk_admin.site.names.named import is_none
     from kiosk_admin.site.people import get_unrevoked, record_consent
 
     with changing(context) as site:

@@ -21,7 +21,7 @@ from kiosk_admin.cli.site_access import (
 if TYPE_CHECKING:
     from msgspec import Struct
 
-    from kiosk_admin.operations.periods import Page
+    from kiosk_admin.operations.logs.periods import Page
     from kiosk_admin.site.store import Site
 
 app = click.Group()
@@ -67,8 +67,8 @@ def events(
     """
     from kiosk.diagnostics.events.text import event_line
     from kiosk.events.record import parse_kinds
-    from kiosk_admin.operations.events import DoorEvent, EventFilter, all_events, event_page
-    from kiosk_admin.site.named import DOORS
+    from kiosk_admin.operations.logs.events import DoorEvent, EventFilter, all_events, event_page
+    from kiosk_admin.site.names.named import DOORS
 
     _one_format(as_json, as_csv)
     with as_wrong_usage("--kind"):
@@ -102,8 +102,8 @@ def visits(
 
     Example: kiosk-admin visits --month last --csv
     """
-    from kiosk_admin.operations import reports
-    from kiosk_admin.operations.events import EventFilter
+    from kiosk_admin.operations.logs import reports
+    from kiosk_admin.operations.logs.events import EventFilter
 
     _one_format(as_json, as_csv)
     if daily and month:
@@ -128,7 +128,7 @@ def struggling(context: click.Context, as_json: bool, as_csv: bool) -> None:
 
     Example: kiosk-admin struggling
     """
-    from kiosk_admin.operations import reports
+    from kiosk_admin.operations.logs import reports
 
     _one_format(as_json, as_csv)
     nobody = "Nobody is often refused, and nobody's scores are falling."
@@ -182,7 +182,7 @@ def audit(
 
     Example: kiosk-admin audit --person "Ada Byron"
     """
-    from kiosk_admin.operations.audit import AuditFilter, Entry, all_entries, audit_page
+    from kiosk_admin.operations.logs.audit import AuditFilter, Entry, all_entries, audit_page
 
     _one_format(as_json, as_csv)
     wanted = AuditFilter(person, by, since, until)
@@ -208,7 +208,7 @@ def _one_format(as_json: bool, as_csv: bool) -> None:
 
 
 def _check_period(site: "Site", since: str, until: str) -> None:
-    from kiosk_admin.operations.periods import read_period
+    from kiosk_admin.operations.logs.periods import read_period
 
     with as_wrong_usage():
         read_period(site, since, until)

@@ -19,7 +19,7 @@ from kiosk_admin.demo import doorway
 from kiosk_admin.demo.door import POLL_SECONDS, provision, stop_process
 from kiosk_admin.doors.registry import add_door, find_door, set_route
 from kiosk_admin.doors.ssh import SSH_VARIABLE
-from kiosk_admin.site.named import DOORS
+from kiosk_admin.site.names.named import DOORS
 from kiosk_admin.site.store import open_site
 
 LOCAL_SHELL = """sh -c 'for last; do :; done; eval "exec $last"' ssh"""  # runs ssh's last word

@@ -19,7 +19,7 @@ from kiosk_admin.operations import approvals, people
 from kiosk_admin.site.access import rights
 from kiosk_admin.site.access.schedules import parse_windows, set_schedule
 from kiosk_admin.site.events import keep_events
-from kiosk_admin.site.named import GROUPS
+from kiosk_admin.site.names.named import GROUPS
 from kiosk_admin.site.people import PersonRecord, get_person, list_people
 from kiosk_admin.site.store import Site
 

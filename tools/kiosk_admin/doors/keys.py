@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from kiosk.bundle.memory import Notice, NoticeKind, Withdrawal
 from kiosk.bundle.pairing import Pairing
-from kiosk_admin.site.named import DOORS
+from kiosk_admin.site.names.named import DOORS
 from kiosk_admin.site.secret import Secret
 from kiosk_admin.site.store import Site
 

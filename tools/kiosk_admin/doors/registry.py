@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from kiosk.errors import KioskError
 from kiosk_admin.doors.keys import assign_key, new_key_id, rekey
-from kiosk_admin.site.named import DOORS
+from kiosk_admin.site.names.named import DOORS
 from kiosk_admin.site.store import Site
 
 MAX_DOORS = 1000

@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection
 
 from kiosk.names import name_key
 from kiosk_admin.site.barred import is_barred
-from kiosk_admin.site.near_names import NearNames
-from kiosk_admin.site.newcomers import NameCheck, RevokedName, SimilarName
+from kiosk_admin.site.names.near_names import NearNames
+from kiosk_admin.site.names.newcomers import NameCheck, RevokedName, SimilarName
 from kiosk_admin.site.people import find_person
 from kiosk_admin.site.store import Site
 

@@ -26,7 +26,7 @@ from kiosk_admin.enrolment.templates import refresh_templates, templates_by_hand
 from kiosk_admin.progress import Track, quietly
 from kiosk_admin.site.access.rights import doors_of
 from kiosk_admin.site.hands import HandRecord, add_hand, add_picture, hands_of, remove_hand
-from kiosk_admin.site.named import clean_name
+from kiosk_admin.site.names.named import clean_name
 from kiosk_admin.site.people import (
     PersonRecord,
     add_person,

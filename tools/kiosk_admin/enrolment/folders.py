@@ -8,7 +8,7 @@ from pathlib import Path
 from kiosk.errors import KioskError
 from kiosk.files import is_folder
 from kiosk.names import name_key
-from kiosk_admin.site.named import clean_name
+from kiosk_admin.site.names.named import clean_name
 
 MAX_FILES = 50_000
 MAX_FILES_PER_PERSON = 200

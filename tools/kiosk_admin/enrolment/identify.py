@@ -14,7 +14,7 @@ from kiosk_admin.enrolment.gallery import site_matcher
 from kiosk_admin.enrolment.pictures import UnreadableFile, find_in_picture
 from kiosk_admin.enrolment.shots import why_no_hand
 from kiosk_admin.site.access.rules import site_rules
-from kiosk_admin.site.named import DOORS
+from kiosk_admin.site.names.named import DOORS
 from kiosk_admin.site.store import Site
 
 

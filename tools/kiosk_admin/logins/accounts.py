@@ -9,7 +9,7 @@ from kiosk.errors import KioskError
 from kiosk.names import name_key
 from kiosk_admin.logins.passwords import check_password, hash_password
 from kiosk_admin.logins.store import Logins, digest
-from kiosk_admin.site.named import clean_name, not_found
+from kiosk_admin.site.names.named import clean_name, not_found
 
 LINK_HOURS = 24
 DEFAULT_PORT = 8470

@@ -16,8 +16,8 @@ from kiosk_admin.enrolment.enrol import Outcome, Terms, check_terms, enrol_files
 from kiosk_admin.enrolment.folders import applicant_with, applicants_in
 from kiosk_admin.enrolment.guided import Say, coach, local_frames
 from kiosk_admin.progress import Track, quietly
-from kiosk_admin.site.named import clean_name
-from kiosk_admin.site.newcomers import NameCheck
+from kiosk_admin.site.names.named import clean_name
+from kiosk_admin.site.names.newcomers import NameCheck
 from kiosk_admin.site.store import Site
 
 

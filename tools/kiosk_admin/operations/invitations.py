@@ -9,8 +9,8 @@ from kiosk.errors import KioskError
 from kiosk_admin.printing.slips import Slip, render_slips
 from kiosk_admin.site import people
 from kiosk_admin.site.changes import note_change
-from kiosk_admin.site.named import GROUPS
-from kiosk_admin.site.newcomers import NameCheck
+from kiosk_admin.site.names.named import GROUPS
+from kiosk_admin.site.names.newcomers import NameCheck
 from kiosk_admin.site.people import PersonRecord
 from kiosk_admin.site.self_enrolment.invitations import (
     code_of,

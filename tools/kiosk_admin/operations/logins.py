@@ -3,7 +3,7 @@
 from kiosk_admin.logins import accounts
 from kiosk_admin.logins.store import Logins
 from kiosk_admin.site.audit import note
-from kiosk_admin.site.named import clean_name
+from kiosk_admin.site.names.named import clean_name
 from kiosk_admin.site.store import Site
 
 

@@ -15,8 +15,8 @@ from kiosk_admin.site.access.rules import as_door_sees
 from kiosk_admin.site.access.visitors import describe_visit, read_visits
 from kiosk_admin.site.details import TIME_ON, Details, apply_details, limit_details, parse_details
 from kiosk_admin.site.hands import HandRecord, hands_of
-from kiosk_admin.site.named import is_none
-from kiosk_admin.site.newcomers import NameCheck
+from kiosk_admin.site.names.named import is_none
+from kiosk_admin.site.names.newcomers import NameCheck
 from kiosk_admin.site.people import PersonRecord
 from kiosk_admin.site.removal import revoke_person
 from kiosk_admin.site.store import Site

@@ -20,7 +20,7 @@ from kiosk_admin.operations.approvals import submit
 from kiosk_admin.progress import Track, quietly
 from kiosk_admin.site.audit import note
 from kiosk_admin.site.barred import is_barred
-from kiosk_admin.site.named import DOORS
+from kiosk_admin.site.names.named import DOORS
 from kiosk_admin.site.people import PersonRecord, find_person
 from kiosk_admin.site.store import Site
 

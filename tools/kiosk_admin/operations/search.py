@@ -6,11 +6,11 @@ from datetime import timedelta
 
 from kiosk.errors import KioskError
 from kiosk.names import encodable, name_key
+from kiosk_admin.operations.logs.periods import PAGE_SIZE
 from kiosk_admin.operations.people import Listed, standing_of
-from kiosk_admin.operations.periods import PAGE_SIZE
 from kiosk_admin.site.fields import parse_card, staff_key
-from kiosk_admin.site.named import GROUPS, MAX_NAME_LENGTH
-from kiosk_admin.site.near_names import search_text
+from kiosk_admin.site.names.named import GROUPS, MAX_NAME_LENGTH
+from kiosk_admin.site.names.near_names import search_text
 from kiosk_admin.site.people import STATUS, people_with_ids
 from kiosk_admin.site.store import Site
 

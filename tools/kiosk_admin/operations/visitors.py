@@ -11,7 +11,7 @@ from kiosk_admin.operations.credentials import set_pin
 from kiosk_admin.site.access.schedules import parse_windows
 from kiosk_admin.site.access.visitors import describe_visit, read_visits, set_visit
 from kiosk_admin.site.details import Details, apply_details, limit_details
-from kiosk_admin.site.newcomers import NameCheck
+from kiosk_admin.site.names.newcomers import NameCheck
 from kiosk_admin.site.people import PersonRecord, add_person, find_person
 from kiosk_admin.site.store import Site
 

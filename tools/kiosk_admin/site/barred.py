@@ -7,7 +7,7 @@ import hmac
 
 from kiosk.names import name_key
 from kiosk_admin.site.fields import staff_key
-from kiosk_admin.site.near_names import spellings_of
+from kiosk_admin.site.names.near_names import spellings_of
 from kiosk_admin.site.people import PersonRecord, former_names
 from kiosk_admin.site.store import Site
 

@@ -9,7 +9,7 @@ from kiosk.errors import KioskError
 from kiosk.names import name_key
 from kiosk_admin.site import fields
 from kiosk_admin.site.barred import is_barred_card, is_barred_pin
-from kiosk_admin.site.named import NONE, is_none, split_names
+from kiosk_admin.site.names.named import NONE, is_none, split_names
 from kiosk_admin.site.people import PersonRecord, person_by_id, set_groups, update_person
 from kiosk_admin.site.store import Site
 

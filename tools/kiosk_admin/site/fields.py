@@ -7,7 +7,7 @@ from kiosk.access.pins import MAX_DIGITS, MIN_DIGITS
 from kiosk.access.rules import MAX_UNLOCK_SECONDS
 from kiosk.errors import KioskError
 from kiosk.names import name_key
-from kiosk_admin.site.named import clean_name
+from kiosk_admin.site.names.named import clean_name
 
 FIELD_VALUES = 2**16  # of a card's number, and of a Wiegand 34 card's facility code
 GENERATED_PIN_DIGITS = 8

@@ -12,7 +12,7 @@ import msgspec
 from kiosk.access.rules import latest_end
 from kiosk.errors import KioskError
 from kiosk.names import name_key
-from kiosk_admin.site.named import DEFAULT_GROUP_ID, GROUPS, clean_name, not_found
+from kiosk_admin.site.names.named import DEFAULT_GROUP_ID, GROUPS, clean_name, not_found
 from kiosk_admin.site.store import Site
 
 MAX_CONSENT_LENGTH = 2000

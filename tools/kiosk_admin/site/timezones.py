@@ -7,7 +7,7 @@ import tzlocal
 
 from kiosk.errors import KioskError
 from kiosk.names import name_key
-from kiosk_admin.site.named import nearest
+from kiosk_admin.site.names.named import nearest
 
 _USE_A_CITY = "name a city that keeps your time all year, such as Europe/Athens or America/Chicago"
 

@@ -6,7 +6,7 @@ import msgspec
 
 from kiosk.errors import KioskError
 from kiosk.names import name_key
-from kiosk_admin.site.named import clean_name
+from kiosk_admin.site.names.named import clean_name
 from kiosk_admin.site.store import Site
 from kiosk_admin.staff_import.headings import MEANINGS, Meaning, usual_meaning
 

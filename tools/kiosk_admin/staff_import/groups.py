@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from kiosk.errors import KioskError
 from kiosk.names import name_key
-from kiosk_admin.site.named import DEFAULT_GROUP_ID, GROUPS, nearest
+from kiosk_admin.site.names.named import DEFAULT_GROUP_ID, GROUPS, nearest
 from kiosk_admin.site.people import PersonRecord
 from kiosk_admin.site.store import Site
 from kiosk_admin.staff_import.faults import Faults

@@ -4,7 +4,7 @@ import re
 from typing import Literal, get_args
 
 from kiosk.names import name_key
-from kiosk_admin.site.named import nearest
+from kiosk_admin.site.names.named import nearest
 
 type Meaning = Literal[
     "name", "first name", "last name", "staff number", "status", "groups", "valid from",

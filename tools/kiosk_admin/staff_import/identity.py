@@ -9,7 +9,7 @@ from kiosk.errors import KioskError
 from kiosk.names import name_key
 from kiosk_admin.site.barred import anyone_barred, is_barred, is_barred_number
 from kiosk_admin.site.fields import staff_key
-from kiosk_admin.site.near_names import NearNames, bare_name
+from kiosk_admin.site.names.near_names import NearNames, bare_name
 from kiosk_admin.site.people import PersonRecord, former_names, list_people
 from kiosk_admin.site.store import Site
 from kiosk_admin.staff_import.faults import Faults

@@ -7,7 +7,7 @@ from kiosk.names import name_key
 from kiosk_admin.site import people
 from kiosk_admin.site.access.visitors import read_visits
 from kiosk_admin.site.details import Details, apply_details
-from kiosk_admin.site.named import DEFAULT_GROUP_ID, GROUPS, NONE
+from kiosk_admin.site.names.named import DEFAULT_GROUP_ID, GROUPS, NONE
 from kiosk_admin.site.people import PersonRecord
 from kiosk_admin.site.store import Site
 from kiosk_admin.site.taken_back import without_taken_back

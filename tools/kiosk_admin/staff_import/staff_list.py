@@ -13,7 +13,7 @@ from kiosk.spreadsheet import unguard_cell
 from kiosk.times import ORDERS, common_orders, end_of, parse_dated, start_of
 from kiosk_admin.site.details import Details, limit_details, parse_details
 from kiosk_admin.site.fields import parse_pin, split_cards, staff_key
-from kiosk_admin.site.named import NONE, clean_name
+from kiosk_admin.site.names.named import NONE, clean_name
 from kiosk_admin.staff_import import headings
 from kiosk_admin.staff_import.columns import Layout
 from kiosk_admin.staff_import.faults import Faults

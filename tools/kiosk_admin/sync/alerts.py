@@ -6,7 +6,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from kiosk_admin.operations.webhook import Alert, send_alert, webhook_url
+from kiosk_admin.operations.fleet.webhook import Alert, send_alert, webhook_url
 from kiosk_admin.site.store import Site
 from kiosk_admin.sync.watch import Watch
 

@@ -13,7 +13,7 @@ from kiosk.errors import KioskError
 from kiosk.files import is_file
 from kiosk_admin.doors.health import Health, store_health, stored_health
 from kiosk_admin.doors.registry import list_doors
-from kiosk_admin.operations.status import SYNC_LOCK, is_syncing
+from kiosk_admin.operations.fleet.status import SYNC_LOCK, is_syncing
 from kiosk_admin.site.changes import last_changes, note_lapsed_consent
 from kiosk_admin.site.store import STORE_NAME, Site, open_site
 from kiosk_admin.sync.alerts import Alerts

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from kiosk_admin.backup.lost_builds import WouldUndo
 from kiosk_admin.doors.registry import Door
 from kiosk_admin.doors.ssh import run_on
-from kiosk_admin.operations.push import NOT_SENT, push, send_withdrawals
+from kiosk_admin.operations.fleet.push import NOT_SENT, push, send_withdrawals
 from kiosk_admin.site.changes import WITHDRAWN_KINDS, lacking
 from kiosk_admin.site.store import Site, open_site
 from kiosk_admin.sync.watch import Watch

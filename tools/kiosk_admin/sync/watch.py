@@ -9,7 +9,7 @@ from kiosk.errors import KioskError
 from kiosk_admin.doors.check_ins import last_event_id
 from kiosk_admin.doors.health import Health
 from kiosk_admin.doors.registry import Door
-from kiosk_admin.operations.status import take_report
+from kiosk_admin.operations.fleet.status import take_report
 from kiosk_admin.site.store import Site
 from kiosk_admin.sync.link import Link
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from kiosk_admin.operations.periods import PAGE_SIZE
+from kiosk_admin.operations.logs.periods import PAGE_SIZE
 from kiosk_admin.web.visit import Visit
 
 

@@ -5,7 +5,7 @@ import msgspec
 from kiosk_admin.site.access.rights import describe_grants
 from kiosk_admin.site.access.rules import read_door_groups, read_doors, read_schedules
 from kiosk_admin.site.access.schedules import format_windows
-from kiosk_admin.site.named import DOOR_GROUPS, GROUPS
+from kiosk_admin.site.names.named import DOOR_GROUPS, GROUPS
 from kiosk_admin.site.store import Site
 
 

@@ -9,7 +9,7 @@ from kiosk.access.policy import Factor, decide, in_opening_hours
 from kiosk.times import parse_moment
 from kiosk_admin.site.access.rules import site_rules
 from kiosk_admin.site.details import describe_no_fist
-from kiosk_admin.site.named import DOORS
+from kiosk_admin.site.names.named import DOORS
 from kiosk_admin.site.people import get_person
 from kiosk_admin.site.store import Site
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from kiosk.errors import KioskError
-from kiosk_admin.site.named import DEFAULT_GROUP_ID, DOOR_GROUPS, DOORS, GROUPS, SCHEDULES
+from kiosk_admin.site.names.named import DEFAULT_GROUP_ID, DOOR_GROUPS, DOORS, GROUPS, SCHEDULES
 from kiosk_admin.site.store import Site
 
 

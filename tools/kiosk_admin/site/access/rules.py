@@ -5,7 +5,7 @@ from datetime import date
 
 from kiosk.access.rules import Door, Grant, Person, Rules, Schedule, Window
 from kiosk_admin.site.access.visitors import read_visits
-from kiosk_admin.site.named import DOORS, GROUPS, SCHEDULES
+from kiosk_admin.site.names.named import DOORS, GROUPS, SCHEDULES
 from kiosk_admin.site.people import PersonRecord, list_people
 from kiosk_admin.site.self_enrolment.invitations import with_invitations
 from kiosk_admin.site.store import Site

@@ -10,7 +10,7 @@ from kiosk.access.rules import HOLIDAY, MINUTES_PER_DAY, Window
 from kiosk.errors import KioskError
 from kiosk.names import name_key
 from kiosk.times import parse_date
-from kiosk_admin.site.named import SCHEDULES, clean_name
+from kiosk_admin.site.names.named import SCHEDULES, clean_name
 from kiosk_admin.site.store import Site
 
 MAX_HOLIDAY_DAYS = 366

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from kiosk.access.rules import Grant, Schedule
 from kiosk_admin.site.access.schedules import format_windows, parse_windows
-from kiosk_admin.site.named import DOORS
+from kiosk_admin.site.names.named import DOORS
 from kiosk_admin.site.store import Site
 
 _ANY_DAY = "mon,tue,wed,thu,fri,sat,sun,holiday "  # left out of the name that people read

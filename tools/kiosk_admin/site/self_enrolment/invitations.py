@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 from msgspec.structs import replace
@@ -44,7 +44,7 @@ def read_invitations(site: Site) -> list[InvitationRecord]:
         "ORDER BY name_key",
         (time.time() - COLLECTION_SECONDS,),
     )
-    return [InvitationRecord(*(*row, bool(has_hand))) for *row, has_hand in rows]
+    return [replace(InvitationRecord(*row), has_hand=bool(row[-1])) for row in rows]
 
 
 def put_invitation(

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from kiosk.errors import KioskError
 from kiosk_admin.operations import approvals, invitations
-from kiosk_admin.site.named import GROUPS
+from kiosk_admin.site.names.named import GROUPS
 from kiosk_admin.site.self_enrolment.invitations import consent_text
 from kiosk_admin.site.self_enrolment.queue import list_waiting
 from kiosk_admin.web.pages.enrolment import warnings_of

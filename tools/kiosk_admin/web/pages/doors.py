@@ -2,9 +2,9 @@
 
 from kiosk.errors import KioskError
 from kiosk.times import parse_length
-from kiosk_admin.operations import locks, status
-from kiosk_admin.operations.events import EventFilter, event_page
-from kiosk_admin.operations.webhook import set_webhook, webhook_url
+from kiosk_admin.operations.fleet import locks, status
+from kiosk_admin.operations.fleet.webhook import set_webhook, webhook_url
+from kiosk_admin.operations.logs.events import EventFilter, event_page
 from kiosk_admin.printing.sign import render_sign
 from kiosk_admin.site.self_enrolment.queue import list_waiting
 from kiosk_admin.web.routes import Routes, Who

@@ -14,7 +14,7 @@ from kiosk.camera.frame import Frame
 from kiosk.errors import KioskError
 from kiosk_admin.enrolment.enrol import Outcome, Terms, check_terms
 from kiosk_admin.operations import enrolment, reception
-from kiosk_admin.site.named import DOORS
+from kiosk_admin.site.names.named import DOORS
 from kiosk_admin.site.people import PersonRecord
 from kiosk_admin.web.pages.people import PERSON, day_in, may_enrol, person_in
 from kiosk_admin.web.progress import Progress

@@ -9,7 +9,7 @@ from kiosk.names import name_key
 from kiosk_admin.logins import accounts, sessions
 from kiosk_admin.logins.passwords import MIN_LENGTH, check_password
 from kiosk_admin.operations import logins
-from kiosk_admin.site.named import clean_name
+from kiosk_admin.site.names.named import clean_name
 from kiosk_admin.web.routes import Routes, Who
 from kiosk_admin.web.visit import Reply, Visit, redirect
 

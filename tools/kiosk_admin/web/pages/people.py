@@ -7,14 +7,14 @@ from typing import Any
 from kiosk.errors import KioskError
 from kiosk.times import parse_date
 from kiosk_admin.operations import access, credentials, people, removal
-from kiosk_admin.operations.events import activity
+from kiosk_admin.operations.logs.events import activity
 from kiosk_admin.operations.search import FILTERS, search_people
 from kiosk_admin.site import hands
 from kiosk_admin.site.details import Details, describe
 from kiosk_admin.site.exporting import export_person
 from kiosk_admin.site.fields import parse_card
-from kiosk_admin.site.named import GROUPS, NONE
-from kiosk_admin.site.newcomers import SimilarName
+from kiosk_admin.site.names.named import GROUPS, NONE
+from kiosk_admin.site.names.newcomers import SimilarName
 from kiosk_admin.site.people import (
     PersonRecord,
     get_person,

@@ -5,8 +5,8 @@ from dataclasses import fields
 from typing import Any
 
 from kiosk.errors import KioskError
-from kiosk_admin.operations import audit, events, reports
-from kiosk_admin.site.named import DOORS
+from kiosk_admin.operations.logs import audit, events, reports
+from kiosk_admin.site.names.named import DOORS
 from kiosk_admin.web.paging import Pager
 from kiosk_admin.web.routes import Routes, Who
 from kiosk_admin.web.visit import Reply, Visit

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from kiosk.access.rules import HOLIDAY, MINUTES_PER_DAY, Window
 from kiosk.errors import KioskError
 from kiosk_admin.operations import access
-from kiosk_admin.operations.doors import set_door_rules
+from kiosk_admin.operations.fleet.doors import set_door_rules
 from kiosk_admin.site.access import schedules
 from kiosk_admin.site.access.overview import overview
 from kiosk_admin.site.access.rights import remove_group
 from kiosk_admin.site.access.rules import read_schedules
-from kiosk_admin.site.named import (
+from kiosk_admin.site.names.named import (
     DEFAULT_GROUP_ID,
     DOOR_GROUPS,
     DOORS,

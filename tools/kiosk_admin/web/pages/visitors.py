@@ -2,8 +2,8 @@
 
 from kiosk.times import parse_day_or_moment
 from kiosk_admin.operations import reception, visitors
-from kiosk_admin.site.named import DOORS
-from kiosk_admin.site.newcomers import SimilarName
+from kiosk_admin.site.names.named import DOORS
+from kiosk_admin.site.names.newcomers import SimilarName
 from kiosk_admin.web.routes import Routes, Who
 from kiosk_admin.web.visit import Reply, Visit, redirect
 

@@ -15,8 +15,8 @@ import msgspec
 from kiosk.errors import KioskError
 from kiosk.events.causes import OTHER_THAN_THE_HAND
 from kiosk.times import parse_date, start_of
-from kiosk_admin.operations.events import EventFilter, select
-from kiosk_admin.operations.periods import read_period
+from kiosk_admin.operations.logs.events import EventFilter, select
+from kiosk_admin.operations.logs.periods import read_period
 from kiosk_admin.site.events import DAY_SECONDS, MOST_DAYS
 from kiosk_admin.site.people import ids_named, people_with_ids
 from kiosk_admin.site.store import Site

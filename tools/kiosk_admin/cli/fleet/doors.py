@@ -57,7 +57,7 @@ def set_door_rules(
 
     Example: kiosk-admin door set front --opening-hours office
     """
-    from kiosk_admin.operations import doors
+    from kiosk_admin.operations.fleet import doors
 
     if opening_hours is None and second_factor is None:
         raise click.BadParameter("give --opening-hours, --second-factor or --no-second-factor")
@@ -136,7 +136,7 @@ def pair(context: click.Context, name: str) -> None:
 
     Example: kiosk-admin door pair front
     """
-    from kiosk_admin.operations.doors import pair_over_ssh
+    from kiosk_admin.operations.fleet.doors import pair_over_ssh
 
     with opened(context) as site:
         say(pair_over_ssh(site, name))
@@ -150,7 +150,7 @@ def list_(context: click.Context, as_json: bool) -> None:
 
     Example: kiosk-admin door list
     """
-    from kiosk_admin.operations.doors import door_states
+    from kiosk_admin.operations.fleet.doors import door_states
     from kiosk_admin.site.changes import KINDS
 
     with opened(context) as site:
@@ -179,7 +179,7 @@ def check_in(context: click.Context, file: Path) -> None:
 
     Example: kiosk-admin door check-in /media/stick/front.check-in
     """
-    from kiosk_admin.operations.doors import take_check_in
+    from kiosk_admin.operations.fleet.doors import take_check_in
 
     with opened(context) as site:
         taken = take_check_in(site, file, say)
@@ -204,7 +204,7 @@ def events(context: click.Context, name: str, last: int, as_json: bool) -> None:
 
     Example: kiosk-admin door events front --last 200
     """
-    from kiosk_admin.operations.events import EventFilter, event_page
+    from kiosk_admin.operations.logs.events import EventFilter, event_page
 
     with opened(context) as site:
         found = event_page(site, EventFilter(door=name), size=last).items[::-1]
@@ -226,7 +226,7 @@ def config(context: click.Context, name: str) -> None:
 
     Example: kiosk-admin door config front > kiosk.toml
     """
-    from kiosk_admin.operations.doors import reported_configuration
+    from kiosk_admin.operations.fleet.doors import reported_configuration
 
     with opened(context) as site:
         click.echo(reported_configuration(site, name), nl=False)

@@ -34,7 +34,7 @@ def add_group(context: click.Context, group: str) -> None:
 
     Example: kiosk-admin group add cleaners
     """
-    from kiosk_admin.site.named import GROUPS
+    from kiosk_admin.site.names.named import GROUPS
 
     with opened(context) as site:
         GROUPS.add(site, group)
@@ -114,7 +114,7 @@ def remove_door_group(context: click.Context, name: str) -> None:
 
     Example: kiosk-admin door-group remove outside
     """
-    from kiosk_admin.site.named import DOOR_GROUPS
+    from kiosk_admin.site.names.named import DOOR_GROUPS
 
     with opened(context) as site:
         DOOR_GROUPS.remove(site, name)

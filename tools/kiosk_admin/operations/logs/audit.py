@@ -8,7 +8,7 @@ from datetime import datetime
 import msgspec
 
 from kiosk.names import encodable
-from kiosk_admin.operations.periods import BATCH, PAGE_SIZE, Page, read_period, read_place
+from kiosk_admin.operations.logs.periods import BATCH, PAGE_SIZE, Page, read_period, read_place
 from kiosk_admin.site.audit import ERASED
 from kiosk_admin.site.people import ids_named
 from kiosk_admin.site.store import Site

@@ -3,8 +3,8 @@
 from kiosk.errors import KioskError
 from kiosk.names import name_key
 from kiosk_admin.site.barred import anyone_barred, is_barred
-from kiosk_admin.site.named import clean_name
-from kiosk_admin.site.near_names import NearNames
+from kiosk_admin.site.names.named import clean_name
+from kiosk_admin.site.names.near_names import NearNames
 from kiosk_admin.site.people import former_names
 from kiosk_admin.site.store import Site
 

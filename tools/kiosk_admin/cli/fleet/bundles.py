@@ -18,8 +18,8 @@ from kiosk_admin.cli.site_access import (
 )
 
 if TYPE_CHECKING:
-    from kiosk_admin.operations.doors import Keyholders
-    from kiosk_admin.operations.push import Result
+    from kiosk_admin.operations.fleet.doors import Keyholders
+    from kiosk_admin.operations.fleet.push import Result
 
 app = click.Group()
 
@@ -82,8 +82,8 @@ def push(context: click.Context, names: Sequence[str], as_json: bool, grant_agai
     Example: kiosk-admin push front back
     """
     from kiosk_admin.doors.registry import list_doors
-    from kiosk_admin.operations.push import doors_to_push
-    from kiosk_admin.operations.push import push as push_to
+    from kiosk_admin.operations.fleet.push import doors_to_push
+    from kiosk_admin.operations.fleet.push import push as push_to
 
     def tell(text: str) -> None:
         click.echo(printable(text), err=True)
@@ -128,7 +128,7 @@ def rekey(context: click.Context, names: Sequence[str], unnamed: bool, yes: bool
 
     Example: kiosk-admin rekey front
     """
-    from kiosk_admin.operations.doors import change_keys
+    from kiosk_admin.operations.fleet.doors import change_keys
 
     def confirm(chosen: "Keyholders") -> None:
         confirm_at_terminal(f"Shut out {_listed(chosen)}, until paired again?", yes)

@@ -9,8 +9,8 @@ import msgspec
 
 from kiosk.diagnostics.events.text import write_csv
 from kiosk.events.record import Event, Kind, parse_kinds
-from kiosk_admin.operations.periods import BATCH, PAGE_SIZE, Page, read_period, read_place
-from kiosk_admin.site.named import DOORS
+from kiosk_admin.operations.logs.periods import BATCH, PAGE_SIZE, Page, read_period, read_place
+from kiosk_admin.site.names.named import DOORS
 from kiosk_admin.site.people import ids_named
 from kiosk_admin.site.store import Site
 

@@ -11,12 +11,12 @@ import click
 from kiosk.command_line import as_wrong_usage, print_json
 from kiosk.errors import KioskError
 from kiosk.times import parse_length, parse_moment
-from kiosk_admin.cli.bundles import door_names_argument
+from kiosk_admin.cli.fleet.bundles import door_names_argument
 from kiosk_admin.cli.site_access import json_option, opened, say, say_table
 
 if TYPE_CHECKING:
-    from kiosk_admin.operations.locks import Order
-    from kiosk_admin.operations.status import DoorStatus
+    from kiosk_admin.operations.fleet.locks import Order
+    from kiosk_admin.operations.fleet.status import DoorStatus
     from kiosk_admin.site.store import Site
 
 app = click.Group()
@@ -34,7 +34,7 @@ def status(context: click.Context, as_json: bool) -> None:
 
     Example: kiosk-admin status
     """
-    from kiosk_admin.operations.status import ask_doors, door_statuses, is_syncing
+    from kiosk_admin.operations.fleet.status import ask_doors, door_statuses, is_syncing
 
     with opened(context) as site:
         if not (syncing := is_syncing(site)):
@@ -107,7 +107,7 @@ def webhook(context: click.Context, url: str | None, off: bool, test: bool) -> N
 
     Example: kiosk-admin webhook https://chat.example.org/hooks/doors --test
     """
-    from kiosk_admin.operations.webhook import Alert, send_alert, set_webhook, webhook_url
+    from kiosk_admin.operations.fleet.webhook import Alert, send_alert, set_webhook, webhook_url
 
     if off and (url is not None or test):
         raise click.BadParameter("give --off by itself")
@@ -183,7 +183,7 @@ def _chosen(names: Sequence[str], every_door: bool) -> list[str] | None:
 def _order(
     site: "Site", names: list[str] | None, order: "Order", seconds: float | None = None
 ) -> None:
-    from kiosk_admin.operations.locks import order_doors
+    from kiosk_admin.operations.fleet.locks import order_doors
 
     outcomes = order_doors(site, names, order, site.actor, seconds)
     say(*(f"{each.door}: {'' if each.done else 'FAILED: '}{each.text}" for each in outcomes))

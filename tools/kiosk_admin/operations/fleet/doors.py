@@ -17,7 +17,7 @@ from kiosk_admin.doors.ssh import run_on
 from kiosk_admin.site.access import rights
 from kiosk_admin.site.access.overview import overview
 from kiosk_admin.site.changes import lacking, last_changes
-from kiosk_admin.site.named import DOORS, is_none
+from kiosk_admin.site.names.named import DOORS, is_none
 from kiosk_admin.site.store import Site
 
 MAX_CHECK_IN_BYTES = 100 << 20

@@ -1,0 +1,1 @@
+"""Commands that set doors up, send them changes and watch them."""

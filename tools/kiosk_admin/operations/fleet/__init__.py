@@ -1,0 +1,1 @@
+"""Set doors up, send them changes, watch them and work their locks."""

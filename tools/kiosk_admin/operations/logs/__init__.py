@@ -1,0 +1,1 @@
+"""Read and summarise the doors' events and the audit log."""

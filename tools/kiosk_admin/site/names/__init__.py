@@ -1,0 +1,1 @@
+"""Store names, find things by them, and notice names that are alike."""

@@ -1,5 +1,6 @@
 """A door's configuration: one TOML file, in which a mistake is named with its key."""
 
+import copy
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
@@ -218,6 +219,6 @@ def read_config(path: Path) -> Config:
         message = re.sub(r"`\$\.", "`", str(error))
         raise KioskError(f"mistake in {path}: {message}{_choices(message)}") from error
     if config.camera.is_file:
-        camera = msgspec.structs.replace(config.camera, source=str(folder / config.camera.source))
-        config = msgspec.structs.replace(config, camera=camera)
+        camera = copy.replace(config.camera, source=str(folder / config.camera.source))
+        config = copy.replace(config, camera=camera)
     return config

@@ -3,11 +3,11 @@
 It waits for a second factor where one is needed, and for an access panel where that decides.
 """
 
+from copy import replace
 from datetime import datetime
 from typing import Any
 
 import msgspec
-from msgspec.structs import replace
 
 from kiosk.access import policy
 from kiosk.access.rules import Rules

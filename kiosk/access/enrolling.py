@@ -4,10 +4,10 @@ The person shows a card, PIN or code, then their hand, then the card, PIN or cod
 stored before that last step, so a hand that comes after they have walked away enrols nobody.
 """
 
+from copy import replace
 from typing import Literal
 
 import msgspec
-from msgspec.structs import replace
 
 from kiosk.access.rules import Invitation
 from kiosk.ipc.messages import CaptureProgress, Hint, Proof

@@ -1,9 +1,9 @@
 """What slows down someone who keeps trying. Pure: the monotonic time is passed in."""
 
 import math
+from copy import replace
 
 import msgspec
-from msgspec.structs import replace
 
 from kiosk.access.pins import MAX_DIGITS, MOST_ODDS_OF_A_GUESS, odds_of_a_guess
 

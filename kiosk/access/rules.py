@@ -1,5 +1,6 @@
 """Who may open which door when: the part of a bundle that the door process reads."""
 
+import copy
 from collections.abc import Collection, Iterable
 from datetime import date, datetime
 from typing import Annotated
@@ -104,6 +105,6 @@ class Rules(Record, frozen=True):
         barred = self.revoked.union(revoked)
         invited = (self.invitations.keys() & people.keys()) - barred
         invitations = {key: each for key, each in self.invitations.items() if key in invited}
-        return msgspec.structs.replace(
+        return copy.replace(
             self, people=people, revoked=barred, erased=gone, invitations=invitations
         )

@@ -3,6 +3,7 @@
 header | signature | manifest | each part, as encrypted chunks
 """
 
+import copy
 import hashlib
 import re
 import struct
@@ -98,7 +99,7 @@ def write_bundle(
         for sealed in encrypt_chunks(cipher, _chunks(sources[part.name]), index):
             digest.update(sealed)
             file.write(sealed)
-        parts[index] = msgspec.structs.replace(part, sha256=digest.hexdigest())
+        parts[index] = copy.replace(part, sha256=digest.hexdigest())
     write_manifest()
 
 

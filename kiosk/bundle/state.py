@@ -1,5 +1,6 @@
 """What a door holds besides its bundle: the site that it trusts, and its memory."""
 
+import copy
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -7,7 +8,6 @@ from functools import lru_cache
 from pathlib import Path
 
 import filelock
-import msgspec
 
 from kiosk.bundle.enrolments import keep_only_enrolments
 from kiosk.bundle.installed import (
@@ -59,7 +59,7 @@ def pair(state_dir: Path, pairing: Pairing, reset: bool = False) -> bool:
     with changing(state_dir):
         before = _readable_pairing(state_dir)
         had_bundle = bool(before and before.had_bundle and not reset)
-        pairing = msgspec.structs.replace(pairing, had_bundle=had_bundle)
+        pairing = copy.replace(pairing, had_bundle=had_bundle)
         if reset:
             _keep_only(None, state_dir)
             keep_only_enrolments(state_dir, ())
@@ -82,7 +82,7 @@ def set_had_bundle(state_dir: Path, had_bundle: bool) -> None:
         reserve_space(state_dir)  # from now on, missing withdrawals count as lost
     pairing = _readable_pairing(state_dir)
     if pairing and pairing.had_bundle != had_bundle:
-        noted = msgspec.structs.replace(pairing, had_bundle=had_bundle)
+        noted = copy.replace(pairing, had_bundle=had_bundle)
         write_record(state_dir / PAIRING_FILE, noted)
 
 
@@ -103,7 +103,7 @@ def recall(state_dir: Path) -> Memory:
     had_some = folder or exists(state_dir / MEMORY_FILE) or (pairing and pairing.had_bundle)
     if had_some and not copies:
         raise LostMemory
-    latest = max(copies, key=lambda copy: copy.number, default=Memory())
+    latest = max(copies, key=lambda memory: memory.number, default=Memory())
     return Memory(
         max(int(folder.name) if folder else 0, latest.number),
         pending.notices.union(*(copy.notices for copy in copies)),
@@ -136,7 +136,7 @@ def accept_memory_loss(state_dir: Path) -> None:
         copies = _copies_of_memory(state_dir)
         _keep_only(None, state_dir)
         if copies:
-            write_record(state_dir / MEMORY_FILE, max(copies, key=lambda copy: copy.number))
+            write_record(state_dir / MEMORY_FILE, max(copies, key=lambda memory: memory.number))
         else:
             (state_dir / MEMORY_FILE).unlink(missing_ok=True)
         try:

@@ -3,6 +3,7 @@
 They lie in a file whose space is reserved beforehand, so a full disk does not stop them.
 """
 
+import copy
 import os
 from collections import defaultdict
 from collections.abc import Iterable
@@ -42,7 +43,7 @@ class Pending(msgspec.Struct, frozen=True):
         if not by_person and not self.notices:
             return rules
         people = {key: _less(person, by_person[key]) for key, person in rules.people.items()}
-        return msgspec.structs.replace(rules, people=people).remembering(
+        return copy.replace(rules, people=people).remembering(
             subjects(self.notices, "revoked"), subjects(self.notices, "erased")
         )
 
@@ -67,7 +68,7 @@ def _less(person: Person, withdrawals: list[Withdrawal]) -> Person:
     ends = [suspension_end(each) for each in withdrawals if each.kind == "suspended"]
     if person.suspended:
         ends.append(person.suspended_until)
-    return msgspec.structs.replace(
+    return copy.replace(
         person,
         suspended=bool(ends),
         suspended_until=latest_end(ends),

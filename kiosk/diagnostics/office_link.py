@@ -6,9 +6,8 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from copy import replace
 from pathlib import Path
-
-from msgspec.structs import replace
 
 from kiosk.bundle.check_in import REPORT_SECONDS, LiveReport, LockState
 from kiosk.bundle.clock_check import TOLERANCE_SECONDS, compare_with_office, read_clock

@@ -2,8 +2,7 @@
 
 import time
 from collections.abc import Callable
-
-from msgspec.structs import replace
+from copy import replace
 
 from kiosk.access import admission, lock
 from kiosk.access.admission import Claim

@@ -4,9 +4,8 @@ import asyncio
 import math
 import time
 from collections import deque
+from copy import replace
 from pathlib import Path
-
-from msgspec.structs import replace
 
 from kiosk.access.admission import Claim
 from kiosk.access.invitations import CODE_DIGITS

@@ -3,9 +3,8 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable, Sequence
+from copy import replace
 from itertools import islice
-
-from msgspec.structs import replace
 
 from kiosk.config import Config
 from kiosk.door.active_bundle import ActiveBundle

@@ -2,9 +2,8 @@
 
 import asyncio
 from contextlib import suppress
+from copy import replace
 from typing import Any
-
-from msgspec.structs import replace
 
 from kiosk.access import lock
 from kiosk.access.policy import in_opening_hours

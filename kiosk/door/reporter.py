@@ -2,10 +2,9 @@
 
 import asyncio
 from collections.abc import Callable
+from copy import replace
 from datetime import UTC, datetime
 from typing import Any, Protocol
-
-from msgspec.structs import replace
 
 from kiosk.control import Fault
 from kiosk.door.clock import ClockTrust

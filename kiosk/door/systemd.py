@@ -1,5 +1,6 @@
 """What the door tells systemd: readiness, progress, and a journal entry for each event."""
 
+import copy
 import os
 import queue
 import threading
@@ -41,7 +42,7 @@ def describe(event: Event) -> str:
 
 
 def journal_fields(event: Event) -> dict[str, str]:
-    fields = msgspec.structs.asdict(msgspec.structs.replace(event, person=None))
+    fields = msgspec.structs.asdict(copy.replace(event, person=None))
     return {
         f"KIOSK_{key.upper()}": str(value)
         for key, value in fields.items()

@@ -1,12 +1,11 @@
 """The event log: one SQLite file, written by the door alone and bounded by count."""
 
+import copy
 import os
 import sqlite3
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
-
-import msgspec
 
 from kiosk.errors import KioskError
 from kiosk.events.record import Event
@@ -148,7 +147,7 @@ class EventLog:
             for event in events:
                 rest = (getattr(event, column) for column in COLUMNS[1:])
                 last_id = cursor.execute(_INSERT, (event.time.timestamp(), *rest)).lastrowid or 0
-                stored.append(msgspec.structs.replace(event, id=last_id))
+                stored.append(copy.replace(event, id=last_id))
             # By count and never by age, so that a wrong clock cannot empty the log.
             cursor.execute("DELETE FROM events WHERE id <= ?", (last_id - self._most_events,))
         self.last_id = last_id

@@ -1,11 +1,11 @@
 """Gives a client that records every frame that the recogniser takes. Nothing is kept unasked."""
 
+import copy
 import queue
 from collections.abc import Generator, Sequence
 from importlib.metadata import version
 
 import cv2
-import msgspec
 
 from kiosk.attempt.pipeline import FramePipeline
 from kiosk.camera.frame import Frame
@@ -68,10 +68,10 @@ class ShotFeed:
         self._clients.add(waiting)
         try:
             frame, shot = waiting.get()
-            yield msgspec.structs.replace(setup, camera_mode=frame.mode)
+            yield copy.replace(setup, camera_mode=frame.mode)
             while True:
                 _, jpeg = cv2.imencode(".jpg", frame.image, JPEG_SETTINGS)
-                yield msgspec.structs.replace(shot, jpeg=jpeg.tobytes())
+                yield copy.replace(shot, jpeg=jpeg.tobytes())
                 frame, shot = waiting.get()
         except queue.ShutDown:
             return

@@ -1,6 +1,7 @@
+from copy import replace
+
 from hypothesis import given
 from hypothesis import strategies as st
-from msgspec.structs import replace
 
 from kiosk.access import admission
 from kiosk.access.admission import (

@@ -1,3 +1,4 @@
+import copy
 from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -114,7 +115,7 @@ def test_a_door_that_the_site_has_removed_admits_nobody():
 
 def test_one_grants_hours_do_not_apply_to_anothers_door():
     grants = Grant(frozenset({"front"}), hours((0, 8, 9))), Grant(frozenset({"back"}), None)
-    rules = msgspec.structs.replace(rules_with(), groups={"staff": grants})
+    rules = copy.replace(rules_with(), groups={"staff": grants})
     assert [reason(rules, at(0, 12), door) for door in ("front", "back")] == [
         "outside_schedule",
         "allowed",

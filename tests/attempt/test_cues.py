@@ -1,6 +1,6 @@
 """People who do not wait for the cues, and those who cannot follow them."""
 
-from dataclasses import replace
+from copy import replace
 
 import pytest
 

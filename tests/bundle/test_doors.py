@@ -1,9 +1,9 @@
 """Keys and check-ins, as they go by stick. A push uses the same code."""
 
+import copy
 import shutil
 from contextlib import ExitStack
 
-import msgspec
 import pytest
 
 from kiosk.bundle.memory import Memory, Notice
@@ -103,9 +103,7 @@ def test_a_door_cannot_invent_an_erasure_or_exhaust_the_numbers(site, doors):
     borrowed = Keys(site).notice("revoked", ben).proof
     notices = {Notice("erased", ben, borrowed), Notice("revoked", ada, borrowed)}
     memory = Memory(2**63 - 1, frozenset(notices))
-    assert not learn_from(
-        site, [msgspec.structs.replace(check_in_of(doors["back"]), memory=memory)]
-    )
+    assert not learn_from(site, [copy.replace(check_in_of(doors["back"]), memory=memory)])
     assert [person.status for person in list_people(site)] == ["active"] * 3
     assert doors["back"].install(built(site)).number < 10**14
 

@@ -1,9 +1,9 @@
 """What an erasure or an interrupted command leaves behind."""
 
+import copy
 import shutil
 from contextlib import contextmanager
 
-import msgspec
 import pytest
 
 from kiosk_admin.doors import build, patches
@@ -33,7 +33,7 @@ def test_an_erased_persons_id_is_on_no_event_old_or_new(site, door):
     def report(number, person_id):
         event = {"id": number, "time": "2030-01-01T09:00:00Z", "kind": "granted"}
         events = [event | {"person_id": person_id}]
-        check_in = msgspec.structs.replace(check_in_of(door), log_id="log", events=events)
+        check_in = copy.replace(check_in_of(door), log_id="log", events=events)
         record(site, find_door(site, "front"), check_in)
 
     report(1, ada)

@@ -1,5 +1,6 @@
 """One Debian system under its own systemd, set up as a door by the Ansible role."""
 
+import copy
 import json
 import os
 import re
@@ -9,7 +10,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import msgspec
 import pytest
 
 from kiosk.config import load_config
@@ -125,7 +125,7 @@ class Fleet:
     def wires(self):
         config = load_config(self.container.root / "etc/kiosk/kiosk.toml")
         sockets = self.live_root / "run/kiosk"
-        return SimulatedWires(msgspec.structs.replace(config, socket_dir=sockets))
+        return SimulatedWires(copy.replace(config, socket_dir=sockets))
 
 
 @pytest.fixture(scope="session")

@@ -1,12 +1,12 @@
 """`kiosk record`, `kiosk replay`, and the lamp's part of `kiosk wiring-test`."""
 
+import copy
 import json
 import subprocess
 import sys
 from pathlib import Path
 
 import cv2
-import msgspec
 import numpy as np
 import pytest
 
@@ -105,7 +105,7 @@ def test_a_frame_of_the_wrong_size_is_refused(size):
     recording = grey_recording(0.2)
     number = 0 if size[1] > 4096 else 1
     jpeg = jpeg_of(np.zeros((*size, 3), np.uint8))
-    recording.shots[number] = msgspec.structs.replace(recording.shots[number], jpeg=jpeg)
+    recording.shots[number] = copy.replace(recording.shots[number], jpeg=jpeg)
     with pytest.raises(KioskError, match=f"frame {number + 1}"):
         list(frames_of(recording))
 
@@ -156,6 +156,6 @@ def test_a_real_doors_attempt_is_recorded_and_replayed_and_its_lamp_measured(tmp
     assert "accepted  Ada" in kiosk(path, "replay", file).stdout
 
     recording = read_recording(file)
-    unlit = [msgspec.structs.replace(shot, ticks=[]) for shot in recording.shots]
+    unlit = [copy.replace(shot, ticks=[]) for shot in recording.shots]
     saved(Recording(recording.setup, unlit), file)
     assert reasons.NO_REFLECTION in kiosk(path, "replay", file).stdout

@@ -1,10 +1,10 @@
 """Sealed enrolments on their way from a door's disk to the queue, by stick."""
 
 import time
+from copy import replace
 from types import SimpleNamespace
 
 import pytest
-from msgspec.structs import replace
 
 from kiosk.bundle import enrolments
 from kiosk.bundle.enrolments import Enrolment, store_enrolment, used_invitations

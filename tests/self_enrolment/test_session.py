@@ -1,12 +1,12 @@
 """The pure steps of a self-enrolment, and the cues for a door with no screen."""
 
+from copy import replace
 from datetime import UTC, datetime
 from typing import get_args
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from msgspec.structs import replace
 
 from kiosk.access import enrolling
 from kiosk.access.enrolling import Agreed, Conditions, Ended, EnrollingState, NotOffered, Offered

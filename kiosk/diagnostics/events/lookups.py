@@ -2,8 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-
-from msgspec.structs import replace
+from copy import replace
 
 from kiosk.config import Config
 from kiosk.control import Logged, Status

@@ -1,5 +1,6 @@
 """Since when has the door been failing, for whom, and what changed then? Pure."""
 
+import copy
 import math
 from bisect import bisect_left
 from collections import Counter
@@ -121,12 +122,12 @@ def _open_faults(changes: Sequence[Event], present: Sequence[Fault]) -> list[Eve
             before_restart, faults = faults, {}
         elif event.kind == "fault":
             first = faults.get(event.reason) or before_restart.pop(event.reason, event)
-            faults[event.reason] = msgspec.structs.replace(first, detail=event.detail)
+            faults[event.reason] = copy.replace(first, detail=event.detail)
         elif event.kind == "recovered":
             faults.pop(event.reason, None)
     for fault in present:
         first = faults.get(fault.part) or Event(time=fault.since, kind="fault", reason=fault.part)
-        faults[fault.part] = msgspec.structs.replace(first, detail=fault.cause)
+        faults[fault.part] = copy.replace(first, detail=fault.cause)
     stop = [event for event in changes[-1:] if event.kind == "stopped" and not present]
     return [*faults.values(), *stop]
 
@@ -137,7 +138,7 @@ def _real_changes(events: Sequence[Event]) -> Iterator[Event]:
     for event in events:
         was, previous[event.kind] = previous.get(event.kind), event.detail
         if event.kind == "started" and was not in (None, event.detail):
-            yield msgspec.structs.replace(event, detail=f"{event.detail} (CHANGED from {was})")
+            yield copy.replace(event, detail=f"{event.detail} (CHANGED from {was})")
         elif event.kind in ("bundle", "clock") and was == event.detail:
             continue
         elif event.reason not in ("unlock", "end_unlock"):

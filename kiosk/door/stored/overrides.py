@@ -7,6 +7,7 @@ One more empty file, beside the folder, is named for a checksum of those names. 
 or all of them have gone. A door that has no such file has never stored any.
 """
 
+import copy
 import zlib
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -75,7 +76,7 @@ def load_overrides(state_dir: Path) -> Overrides:
             "remove it, or upgrade",
         )
     if checksums and _checksum_name(names) not in checksums:
-        return msgspec.structs.replace(overrides, lost=True)
+        return copy.replace(overrides, lost=True)
     return overrides
 
 

@@ -4,7 +4,8 @@ Each kind takes the props and returns a trick. The prints are made from the take
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from copy import replace
+from dataclasses import dataclass
 from functools import cache
 
 import cv2

@@ -2,10 +2,10 @@
 
 import sys
 import time
+from copy import replace
 from pathlib import Path
 
 import cv2
-from msgspec.structs import replace
 
 from kiosk.camera.frame import Frame, Source
 from kiosk.config import load_config

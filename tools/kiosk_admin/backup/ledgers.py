@@ -1,5 +1,6 @@
 """The digests and the proof that make up a ledger, in each version that a door may hold."""
 
+import copy
 import hmac
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -24,7 +25,7 @@ def make_ledger(secret: Secret, history: frozenset[str], holders: Iterable[Holde
         for holder in holders
     }
     ledger = Ledger(history, rights, version=LEDGER_VERSION)
-    return msgspec.structs.replace(ledger, proof=_proof(secret, ledger))
+    return copy.replace(ledger, proof=_proof(secret, ledger))
 
 
 def is_genuine(secret: Secret, ledger: Ledger) -> bool:

@@ -1,5 +1,6 @@
 """The bundles that a site has built, and those that it built and then lost to a restore."""
 
+import copy
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -58,7 +59,7 @@ def next_ledger(site: Site, rules: Rules, *, grant_again: bool) -> Ledger:
     new_mark(site)
     ledger = make_ledger(Secret(site), history(site), holders_of_rights(site, rules, {}))
     unconfirmed = site.setting(UNCONFIRMED) and site.value("SELECT 1 FROM doors")
-    return msgspec.structs.replace(ledger, unconfirmed=bool(unconfirmed))
+    return copy.replace(ledger, unconfirmed=bool(unconfirmed))
 
 
 def history(site: Site) -> frozenset[str]:

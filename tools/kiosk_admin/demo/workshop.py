@@ -1,5 +1,6 @@
 """An invented workshop for the office's demo: its members, its rules and two months of events."""
 
+import copy
 import random
 from collections.abc import Iterator
 from datetime import datetime, time, timedelta
@@ -86,7 +87,7 @@ def add_history(site: Site) -> None:
                     events[door].append(event)
     for door, logged in events.items():
         in_order = enumerate(sorted(logged, key=lambda event: event.time), 1)
-        numbered = [msgspec.structs.replace(event, id=number) for number, event in in_order]
+        numbered = [copy.replace(event, id=number) for number, event in in_order]
         reported = ((event, msgspec.to_builtins(event)) for event in numbered)
         keep_events(site, find_door(site, door).id, "history", reported)
 
@@ -107,8 +108,8 @@ def _visit(
             score=score,
         )
         if person.name == SUSPENDED and days_ago < 5:
-            yield door, msgspec.structs.replace(event, kind="denied", reason="suspended")
+            yield door, copy.replace(event, kind="denied", reason="suspended")
             return
         if door == STORE and person.name not in STAFF:
-            event = msgspec.structs.replace(event, kind="denied", reason="no_right_to_door")
+            event = copy.replace(event, kind="denied", reason="no_right_to_door")
         yield door, event

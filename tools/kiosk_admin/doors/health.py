@@ -1,9 +1,9 @@
 """What the office last learnt of each door's health, and how long a door has been in trouble."""
 
+from copy import replace
 from datetime import datetime
 
 import msgspec
-from msgspec.structs import replace
 
 from kiosk.bundle.check_in import Concern, LiveReport, LockState
 from kiosk_admin.site.store import Site

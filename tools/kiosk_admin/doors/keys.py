@@ -1,5 +1,6 @@
 """The site's keys. All derive from its one secret, so a backup of any age can make each again."""
 
+import copy
 import hmac
 import secrets
 from collections.abc import Iterable
@@ -32,7 +33,7 @@ class Keys:
 
     def proved(self, withdrawal: Withdrawal) -> Withdrawal:
         text = ":".join(msgspec.structs.astuple(withdrawal)[:-1])
-        return msgspec.structs.replace(withdrawal, proof=self._secret.proof("withdrawal", text))
+        return copy.replace(withdrawal, proof=self._secret.proof("withdrawal", text))
 
     def is_genuine_withdrawal(self, withdrawal: Withdrawal) -> bool:
         return hmac.compare_digest(withdrawal.proof, self.proved(withdrawal).proof)

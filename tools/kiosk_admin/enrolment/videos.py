@@ -1,7 +1,7 @@
 """Take the best shots of each hand that a video shows."""
 
 from collections import Counter, defaultdict
-from dataclasses import replace
+from copy import replace
 from itertools import zip_longest
 from pathlib import Path
 from statistics import median

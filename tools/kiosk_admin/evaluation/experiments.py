@@ -1,7 +1,8 @@
 """The papers' tables and the door's ablation, on any set."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from copy import replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 

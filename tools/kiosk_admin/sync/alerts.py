@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from copy import replace
 from datetime import datetime
-
-from msgspec.structs import replace
 
 from kiosk_admin.operations.fleet.webhook import Alert, send_alert, webhook_url
 from kiosk_admin.site.store import Site

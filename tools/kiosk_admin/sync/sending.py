@@ -7,11 +7,10 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from copy import replace
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-
-from msgspec.structs import replace
 
 from kiosk_admin.backup.lost_builds import WouldUndo
 from kiosk_admin.doors.registry import Door

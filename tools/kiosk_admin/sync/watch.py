@@ -1,8 +1,7 @@
 """Keep a session open with one door, and store what it reports."""
 
 import time
-
-from msgspec.structs import replace
+from copy import replace
 
 from kiosk.bundle.check_in import Concern, LiveReport
 from kiosk.errors import KioskError

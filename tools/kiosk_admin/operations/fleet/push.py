@@ -5,6 +5,7 @@ Withdrawals go next, so that neither a slow build nor a refused bundle holds up 
 Then the bundle goes, with only what each door lacks of the gallery. Events come last.
 """
 
+import copy
 import mmap
 import tempfile
 import time
@@ -87,7 +88,7 @@ def push(
         for door, result in _send_bundles(site, run, greeted, grant_again):
             waiting.remove(door)
             queued, warnings = collected.get(door, Collected())
-            yield msgspec.structs.replace(
+            yield copy.replace(
                 result,
                 withdrawals=not result.error or door in withdrawn,
                 new_enrolments=queued + result.new_enrolments,

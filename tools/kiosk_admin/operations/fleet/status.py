@@ -1,5 +1,6 @@
 """How each door is doing."""
 
+import copy
 import time
 from datetime import datetime
 from typing import Literal
@@ -103,7 +104,7 @@ def ask_doors(site: Site, run: Runner = run_on) -> None:
                 str(answer) if isinstance(answer, KioskError) else take_report(site, door, answer)
             )
             health = stored_health(site).get(door.id, Health()).after(news)
-            health = msgspec.structs.replace(health, refusal=None)  # that was a sync's
+            health = copy.replace(health, refusal=None)  # that was a sync's
             store_health(site, door.id, health.dated(time.time()))
 
 

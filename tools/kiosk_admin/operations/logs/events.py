@@ -1,5 +1,6 @@
 """Search the events that all doors have reported."""
 
+import copy
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TextIO, get_args
@@ -121,5 +122,5 @@ def _as_events(rows: list[Any], zone: ZoneInfo) -> list[DoorEvent]:
     for _, _, text, door, name in rows:
         event = decode(text)
         time = event.time.astimezone(zone)
-        events.append(msgspec.structs.replace(event, time=time, door=door, person=name))
+        events.append(copy.replace(event, time=time, door=door, person=name))
     return events

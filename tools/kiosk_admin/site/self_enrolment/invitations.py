@@ -2,10 +2,10 @@
 
 import secrets
 import time
-from dataclasses import dataclass, replace
+from copy import replace
+from dataclasses import dataclass
 
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
-from msgspec.structs import replace
 
 from kiosk.access.invitations import CODE_DIGITS
 from kiosk.access.pins import hash_pin

@@ -44,6 +44,7 @@ class Conditions(msgspec.Struct, frozen=True, kw_only=True):
     invitations: dict[str, Invitation]  # those open at this door now, by person
     screen_text: str | None  # None at a door with no screen
     is_full: bool = False
+    out_of_tries: frozenset[str] = frozenset()  # people who have abandoned too many enrolments
 
 
 class Offered(msgspec.Struct, frozen=True):
@@ -54,7 +55,7 @@ class NotOffered(msgspec.Struct, frozen=True):
     """Someone is invited, and this door cannot enrol them."""
 
     person_id: str
-    reason: Literal["no_consent", "store_full"]
+    reason: Literal["no_consent", "store_full", "too_many_tries"]
 
 
 class Agreed(msgspec.Struct, frozen=True):
@@ -96,6 +97,8 @@ def prove(
         return state, [*outcomes, NotOffered(person_id, "no_consent")]
     if conditions.is_full:
         return state, [*outcomes, NotOffered(person_id, "store_full")]
+    if person_id in conditions.out_of_tries:
+        return state, [*outcomes, NotOffered(person_id, "too_many_tries")]
     session = Session(
         number=state.sessions + 1,
         person_id=person_id,

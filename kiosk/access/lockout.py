@@ -59,6 +59,9 @@ class Tries(msgspec.Struct, frozen=True):
 
 PIN_TRIES = Tries(most=5, seconds_each=600.0)
 CARD_TRIES = Tries(most=20, seconds_each=30.0)
+# An enrolment compares about ten showings with the gallery and refuses none, so it has its own
+# limit, at about the rate that `HandDelay` allows.
+ENROLMENT_TRIES = Tries(most=5, seconds_each=300.0)
 # Each unit is a chance of 1 in 100,000: 50 at once and 48 more in a day stay under 1 in 1,000.
 PIN_ODDS = Tries(most=50, seconds_each=1800.0)
 

@@ -16,7 +16,7 @@ REFUSALS = {
         ("too_many_refusals", "too_many_cards", "too_many_pins", "too_many_codes"), "too_many_tries"
     ),
     **dict.fromkeys(("panel_silent", reasons.NO_BUNDLE), "out_of_order"),
-    **dict.fromkeys(("no_consent", "store_full"), "cannot_enrol"),
+    **dict.fromkeys(("no_consent", "store_full", "too_many_tries"), "cannot_enrol"),
     "unknown_code": "wrong_code",
     "stale_input": "wrong_card_or_pin",
     "second_factor_needed": "both_needed",

@@ -8,7 +8,7 @@ from pathlib import Path
 from kiosk.access import enrolling
 from kiosk.access.admission import Claim
 from kiosk.access.invitations import code_holder, open_invitations
-from kiosk.access.lockout import CARD_TRIES
+from kiosk.access.lockout import CARD_TRIES, ENROLMENT_TRIES, Tries
 from kiosk.access.pins import hash_pin
 from kiosk.bundle.enrolments import is_full, used_invitations
 from kiosk.control import Display
@@ -26,6 +26,7 @@ RESULT_SECONDS = 4.0
 NOT_OFFERED = {
     "no_consent": "this door has no screen, and the invitation was made without --consent",
     "store_full": "this door has no room for more enrolments; collect them",
+    "too_many_tries": "they have abandoned too many enrolments, and must wait up to 5 minutes",
 }
 
 
@@ -53,6 +54,7 @@ class SelfEnrolment:
         self._recogniser = supervisor.process
         self._looks_for_codes = False
         self._qr_tries = CARD_TRIES  # of their own, so that a wrong QR code locks no keypad
+        self._tries: dict[str, Tries] = {}  # by person
         self._qr_codes: asyncio.Queue[str] = asyncio.Queue(maxsize=1)
         self._hasher = Worker("codes")
         self._result: Display | None = None
@@ -165,8 +167,12 @@ class SelfEnrolment:
             for person_id in self._modes.overrides.blocked:
                 invitations.pop(person_id, None)
         text = roster.rules.consent_text if self._has_screen() else None
+        spent = (key for key, tries in self._tries.items() if tries.seconds_left(time.monotonic()))
         return enrolling.Conditions(
-            invitations=invitations, screen_text=text, is_full=self._is_full
+            invitations=invitations,
+            screen_text=text,
+            is_full=self._is_full,
+            out_of_tries=frozenset(spent),
         )
 
     def _prove(self, person_id: str, proof: messages.Proof) -> list[enrolling.Outcome]:
@@ -201,6 +207,8 @@ class SelfEnrolment:
                 case enrolling.Ended(session, failure):
                     self._supervisor.send(messages.StopEnrolment())
                     if failure:
+                        tries = self._tries.get(session.person_id, ENROLMENT_TRIES)
+                        self._tries[session.person_id] = tries.after_wrong_guess(time.monotonic())
                         record("enrolment", "abandoned", failure, person_id=session.person_id)
                     if failure and failure != enrolling.OTHER_HAND:
                         self._show(Display(signal="enrol_failed"))

@@ -14,7 +14,7 @@ Kind = Literal[
     "forwarded",  # sent to an access panel, whose answer is the next "granted" or "denied"
     "unlocked",  # reason: what unlocked it
     "locked",  # reason: what ended the unlock
-    "enrolment",  # reason: "stored", "abandoned", "no_consent" or "store_full"
+    "enrolment",  # reason: "stored", "abandoned", "no_consent", "store_full" or "too_many_tries"
     "opened",
     "closed",
     "alarm",  # reason: an Alarm

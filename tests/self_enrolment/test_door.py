@@ -80,3 +80,17 @@ def test_enrolling_at_a_door_that_wants_two_factors_logs_no_refusal(new_door):
     door.say(CaptureProgress(1, "stored"), door.verdict("bob"))
     wait_for(lambda: door.status().display.signal in ("enrolled", "need_card_or_pin"))
     assert door.wait_for_events(1, "denied", "granted", "enrolment") == [("enrolment", "stored")]
+
+
+def test_an_invitation_is_no_way_to_try_hands_without_limit(new_door):
+    door = new_door(rules_with(invitations={"ada": invited(OPEN)}, pin_salt=SALT)).start()
+    wait_for(lambda: heard(door, "LookForCodes"))
+    for number in range(1, 6):
+        door.say(CodeSeen(OPEN))
+        until(door, "enrol_offer")
+        door.say(CaptureProgress(number, "hand"), CaptureProgress(number, "failed", detail="gone"))
+        door.wait_for_events(number, "enrolment")
+    door.say(CodeSeen(OPEN))
+    wait_for(lambda: door.status().display.signal != "enrol_failed")
+    assert door.status().display.signal == "refused"
+    assert door.wait_for_events(6, "enrolment")[-1] == ("enrolment", "too_many_tries")

@@ -19,9 +19,10 @@ from kiosk_admin.doors.registry import add_door
 from kiosk_admin.operations.fleet.locks import order_doors
 from kiosk_admin.operations.fleet.status import ask_doors, door_statuses
 from kiosk_admin.operations.fleet.webhook import Alert, send_alert, set_webhook
+from kiosk_admin.operations.logs.events import EventFilter, all_events
 from kiosk_admin.site.changes import last_changes
 from kiosk_admin.site.store import create_site
-from kiosk_admin.sync.loop import Loop
+from kiosk_admin.sync.loop import Loop, syncing
 from kiosk_admin.sync.sending import Tries
 from tests.bundle.check_ins import run
 from tests.support.programs import wait_for
@@ -99,6 +100,7 @@ def test_status_is_content_with_no_doors_or_one_that_takes_a_stick(site):
         ({"door_name": "back"}, "fault", 1),
         ({"site_id": "another"}, "fault", 1),
         ({"installed": -1}, "silent", 1),
+        ({"unlocked_until": "9999-12-31T23:59:00-12:00"}, "fault", 1),
     ],
 )
 def test_status_asks_the_doors_when_no_sync_runs(site, say, fields, health, exit_code):
@@ -164,6 +166,26 @@ def test_the_webhook_hears_once_of_long_trouble_and_once_of_its_end(site, say, h
     assert [body["event"] for body in hook.bodies] == ["trouble", "trouble", "recovered"]
     assert hook.bodies[1]["faults"] == ["camera: it is <unplugged>"]
     assert hook.bodies[1]["text"] == "Door front needs attention: camera: it is &lt;unplugged&gt;"
+
+
+def test_sync_goes_on_when_its_output_is_closed(site, say):
+    def tell(text):
+        told.append(text)
+        raise BrokenPipeError
+
+    told = []
+    say()
+    with syncing(site.folder, tell):
+        wait_for(lambda: told)
+        say(concerns=[DEAD_CAMERA])
+        wait_for(lambda: door_statuses(site)[0].health == "fault", 10)
+
+
+def test_an_event_belongs_to_the_door_that_sent_it_whatever_it_says(site, say):
+    event = {"id": 1, "time": "2031-05-30T09:00:00Z", "kind": "opened", "door": ["back"]}
+    say(log_id="log", events=[event])
+    ask_doors(site)
+    assert [each.door for each in all_events(site, EventFilter())] == ["front"]
 
 
 def test_a_redirect_is_not_taken_for_a_delivery(hook):

@@ -51,6 +51,7 @@ def set_days_kept(site: Site, days: int) -> int:
 
 def _columns(event: Event, sent: Mapping[str, Any], erased: set[str]) -> tuple[object, ...]:
     kept = {key: value for key, value in sent.items() if key != "person_id" or value not in erased}
+    kept.pop("door", None)  # the office adds that on reading
     when, text = event.time.timestamp(), msgspec.json.encode(kept).decode()
     return event.id, when, kept.get("person_id"), event.kind, event.reason, event.score, text
 

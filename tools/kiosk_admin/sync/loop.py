@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import filelock
@@ -33,13 +34,20 @@ def syncing(folder: Path, tell: Tell) -> Iterator[None]:
     with open_site(folder) as site:
         is_syncing(site)  # so that a folder which cannot hold the lock is reported now
     stop = threading.Event()
-    thread = threading.Thread(target=_run, args=[folder, tell, stop], daemon=True)
+    arguments = folder, partial(_tell_if_possible, tell), stop
+    thread = threading.Thread(target=_run, args=arguments, daemon=True)
     thread.start()
     try:
         yield
     finally:
         stop.set()
         thread.join(STOP_SECONDS)
+
+
+def _tell_if_possible(tell: Tell, text: str) -> None:
+    """A closed terminal or a full log must not end the loop."""
+    with suppress(OSError, UnicodeError):
+        tell(text)
 
 
 def _run(folder: Path, tell: Tell, stop: threading.Event) -> None:

@@ -2,7 +2,7 @@
 
 import copy
 import time
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
 
 import filelock
@@ -11,6 +11,7 @@ import msgspec
 from kiosk.bundle.check_in import Concern, LiveReport, LockState
 from kiosk.bundle.records import decode_record
 from kiosk.errors import KioskError
+from kiosk.times import FIRST_YEAR
 from kiosk_admin.doors.check_ins import recognise, record
 from kiosk_admin.doors.health import OVERDUE_SECONDS, Health, store_health, stored_health
 from kiosk_admin.doors.registry import Door, list_doors
@@ -113,6 +114,8 @@ def take_report(site: Site, door: Door, report: LiveReport) -> LiveReport | Conc
     try:
         with site.transaction():
             recognise(site, door, report)
+            if (until := report.unlocked_until) and not FIRST_YEAR <= until.year < date.max.year:
+                raise KioskError("it sent an unlock with an impossible end")
             record(site, door, report)
     except KioskError as error:
         return Concern("report", str(error), "")

@@ -15,6 +15,7 @@ from kiosk.errors import KioskError
 from kiosk.ipc.messages import Agreement
 from kiosk_admin.demo.live_doors import LOCAL_SHELL
 from kiosk_admin.doors.build import write_withdrawals
+from kiosk_admin.doors.enrolments import collect_enrolments
 from kiosk_admin.operations.fleet.doors import take_check_in
 from kiosk_admin.site.self_enrolment.queue import crops_of, list_waiting
 from kiosk_admin.sync.loop import syncing
@@ -85,6 +86,23 @@ def test_after_the_expiry_only_a_trusted_clock_is_believed(site, door, clock_tru
     site.db.execute("UPDATE invitations SET expires_at = unixepoch() - 50")
     taken = carry(site, door)
     assert (taken.new_enrolments, len(taken.warnings)) == (queued, 1 - queued)
+    assert site.value("SELECT count(*) FROM audit WHERE action = 'dropped enrolment'") == 1 - queued
+
+
+@pytest.mark.parametrize("claimed", [-1e18, float("nan"), float("inf")])
+def test_an_impossible_time_counts_as_the_time_of_collection(site, door, claimed):
+    before = int(time.time())
+    enrol(door, "Ada", time=claimed)
+    carry(site, door)
+    assert before <= list_waiting(site)[0].time.timestamp() <= time.time()
+
+
+def test_a_door_cannot_pass_its_enrolment_off_as_another_doors(site, run, door):
+    run("door add lab")
+    enrol(door, "Ada")
+    check_in = replace(gather_check_in(door.config, ("", 0), None), door_name="lab")
+    assert collect_enrolments(site, check_in).queued == 0
+    assert carry(site, door).new_enrolments == 1
 
 
 def test_an_enrolment_that_was_changed_on_the_stick_is_not_taken(site, door):

@@ -62,6 +62,36 @@ def test_a_group_or_everyone_means_the_active_who_have_no_hand(site, run):
     assert [each["name"] for each in lines(run("invite --all --json"))] == ["Cleo", "Dan"]
 
 
+def test_a_visitor_is_invited_only_by_name(run):
+    run("add Ada")
+    run("visitor Guest --every-door")
+    assert [each["name"] for each in lines(run("invite --all --json"))] == ["Ada"]
+    assert [each["name"] for each in lines(run("invite Guest --json"))] == ["Guest"]
+
+
+@pytest.mark.parametrize("part", ["image", "landmarks", "points"])
+def test_a_damaged_enrolment_holds_up_no_other(site, part):
+    crop = shot(2).crop
+    too_few = json.loads(crop.landmarks) | {"points": [[1, 2, 3]], "world": [[1, 2, 3]]}
+    image, landmarks = {
+        "image": (b"no picture", crop.landmarks),
+        "landmarks": (crop.jpeg, b"{}"),
+        "points": (crop.jpeg, json.dumps(too_few).encode()),
+    }[part]
+    crops = [WaitingCrop(image, landmarks, None)]
+    bad = enqueue(site, add_person(site, "Ben"), crops, source="door", made_at=0, consent="yes")
+    outcome = approvals.approve(site, [bad, submit(site, "Ada", 1)], Approval())
+    assert [each.name for each in outcome.enrolled] == ["Ada"]
+    assert [each.reason for each in outcome.refusals] == [approvals.UNUSABLE]
+
+
+def test_revoking_someone_leaves_no_copy_of_the_picture_that_waited(site, run):
+    submit(site, "Ada", 1)
+    run("approve --list")
+    run("revoke Ada")
+    assert not files_holding(shot(1).crop.jpeg[700:740], site.folder)
+
+
 def test_a_doubtful_name_invites_nobody(site):
     add_person(site, "Ada Byron")
     with pytest.raises(SimilarName):

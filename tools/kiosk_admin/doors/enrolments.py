@@ -8,7 +8,8 @@ from kiosk.bundle.check_in import CheckIn
 from kiosk.bundle.enrolments import open_parcel
 from kiosk.errors import KioskError
 from kiosk.ipc.messages import Agreement
-from kiosk_admin.doors.keys import Keys, live_key_ids
+from kiosk_admin.doors.keys import Keys, key_id_of, live_key_ids
+from kiosk_admin.site.audit import note
 from kiosk_admin.site.self_enrolment.invitations import (
     InvitationRecord,
     delete_invitation,
@@ -42,6 +43,8 @@ def _collect(site: Site, check_in: CheckIn) -> Collected:
     with site.transaction():
         if check_in.key_id not in live_key_ids(site):
             raise KioskError("its key was retired", "pair it again, unless it was stolen")
+        if check_in.key_id != key_id_of(site, check_in.door_name):
+            raise KioskError("its key belongs to another door")
         keys = Keys(site).door_key(check_in.key_id), enrolment_key(site)
         invitations = {each.id: each for each in read_invitations(site)}
         for parcel in check_in.enrolments:
@@ -53,9 +56,12 @@ def _collect(site: Site, check_in: CheckIn) -> Collected:
                 continue  # collected before, cancelled, or used at another door
             delete_invitation(site, invitation.person_id)
             # A door that doubts its clock can prove only that it was made before now.
-            made_at = min(agreement.time, time.time()) if agreement.clock_trusted else time.time()
+            now = time.time()
+            is_believed = agreement.clock_trusted and 0 < agreement.time < now
+            made_at = agreement.time if is_believed else now
             if made_at > invitation.expires_at:
                 warnings.append(TOO_LATE.format(invitation.name))
+                note(site, "dropped enrolment", f"too late, from {source}", invitation.person_id)
                 continue
             crops = (WaitingCrop(*crop, track="door") for crop in enrolment.crops)
             consent = "; ".join(_consents(invitation, agreement, source))

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+import cv2
+
 from kiosk.errors import KioskError
 from kiosk.files import make_private_folder, write_private
 from kiosk.vision.crops import Crop, open_crop
@@ -177,7 +179,11 @@ def _approve_together(
 def _shots_of(site: Site, waiting: Waiting) -> Iterator[Shot]:
     for stored in crops_of(site, waiting.id):
         crop = Crop(stored.image, stored.landmarks)
-        if isinstance(shot := take_shot(_label(waiting), *open_crop(crop)), Shot):
+        try:
+            shot = take_shot(_label(waiting), *open_crop(crop))
+        except (ValueError, IndexError, cv2.error):  # a faulty door sent it
+            continue
+        if isinstance(shot, Shot):
             yield replace(shot, crop=crop, group=stored.track)
 
 

@@ -95,7 +95,11 @@ def _named(site: Site, names: Iterable[str], different_person: bool) -> Iterable
 def _without_hand(site: Site, group: str | None) -> Iterable[PersonRecord]:
     group = None if group is None else GROUPS.spelling(site, group)
     waiting = {each.person_id for each in list_waiting(site)}
+    # A receptionist may know a visitor's PIN, and could enrol their own hand with it.
+    visitors = set(site.column("SELECT person_id FROM visitors"))
     for person in people.list_people(site):
+        if person.id in visitors and not person.groups:
+            continue
         is_wanted = person.status == "active" and (group is None or group in person.groups)
         if is_wanted and not person.hand_ids and person.id not in waiting:
             yield person

@@ -113,6 +113,7 @@ def revoke(site: Site, name: str) -> PersonRecord:
     with site.transaction():
         person = people.get_person(site, name)
         revoke_person(site, person)
+    site.scrub()
     return person
 
 

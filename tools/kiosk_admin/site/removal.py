@@ -13,6 +13,8 @@ from kiosk_admin.site.store import Site
 def revoke_person(site: Site, person: PersonRecord) -> None:
     """The person keeps their hands and cards, so that neither can be given to a new name."""
     with site.transaction():
+        if site.value("SELECT 1 FROM waiting_enrolments WHERE person_id = ?", person.id):
+            site.ask_for_scrub()  # a trigger deletes it, but not its copies
         update_person(site, person.id, status="revoked", pin_hash=None)
         site.db.execute("DELETE FROM group_members WHERE person_id = ?", (person.id,))
         site.db.execute("DELETE FROM visitors WHERE person_id = ?", (person.id,))

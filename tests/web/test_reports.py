@@ -33,7 +33,8 @@ def test_events_are_filtered_paged_and_exported(admin, site):
     page = admin.get("/events?kinds=granted&door=door+3")
     count = site.value("SELECT count(*) FROM door_events WHERE kind = 'granted' AND door_id = 3")
     assert page.text.count("Let in") == count > 0
-    assert admin.submit(page, "/events/export").body.count(b"\n") == count + 1
+    exported = admin.submit(page, "/events/export").body.decode("utf-8-sig")
+    assert (exported[:3], exported.count("\n")) == ("id,", count + 1)
     newest = admin.get("/events")
     assert admin.get(newest.links[-1]).text != newest.text
 

@@ -38,7 +38,7 @@ def events_page(visit: Visit) -> Reply:
 def export_events(visit: Visit) -> Reply:
     found = events.all_events(visit.site, events.EventFilter(**_typed(visit, events.EventFilter)))
     path = visit.scratch.new_file("events.csv")
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
+    with path.open("w", encoding="utf-8", newline="") as file:
         events.write_events_csv(visit.site, found, file)
     return Reply(download=path)
 

@@ -8,7 +8,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 # The programs that tests start print a traceback for these, and no test allows one.
-os.environ["PYTHONWARNINGS"] = "error::DeprecationWarning,error::ResourceWarning"
+# paho-mqtt leaves its own socket to the garbage collector when a TLS handshake fails.
+os.environ["PYTHONWARNINGS"] = (
+    "error::DeprecationWarning,error::ResourceWarning,ignore:unclosed <ssl.SSLSocket"
+)
 
 
 @pytest.fixture(scope="session")

@@ -37,7 +37,7 @@ MATCHING_BLOCK_AGREEMENT = 4
 THRESHOLD = 5.5
 THRESHOLD_PICTURES = 20
 # Strangers' scores thin out at least tenfold with each such step.
-TAIL_PER_DECADE = 0.75
+TAIL_PER_DECADE = 0.85
 
 _PART_SIZES = np.array([FINGER_BLOCKS, BLOCKS - FINGER_BLOCKS])
 _MEAN_OF_PARTS = np.repeat(np.diag(1 / _PART_SIZES), _PART_SIZES, axis=1)

@@ -39,7 +39,8 @@ class DoorLink:
 
     def _listen(self, incoming: IO[bytes]) -> None:
         try:
-            for line in incoming:
-                self._received.put(msgspec.json.decode(line, type=ToRecogniser))
+            with incoming:
+                for line in incoming:
+                    self._received.put(msgspec.json.decode(line, type=ToRecogniser))
         finally:
             self.closed.set()

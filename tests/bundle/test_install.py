@@ -244,8 +244,8 @@ def test_root_leaves_only_files_of_the_doors_own_user(site, door):
         missing("root")
     # This Python may lie where only root can read, so a trial as root first imports everything.
     script = (
-        "import pathlib, kiosk.bundle.install as i, kiosk.cli.main;"
-        f"i.try_bundle(i.load_installed(pathlib.Path({str(door.state)!r})));"
+        "import pathlib, kiosk.bundle.install as i, kiosk.bundle.trial as t, kiosk.cli.main;"
+        f"t.try_bundle(i.load_installed(pathlib.Path({str(door.state)!r})));"
         "kiosk.cli.main.main()"
     )
     with tempfile.TemporaryDirectory() as folder:

@@ -12,6 +12,9 @@ from kiosk_admin.enrolment.shots import Shot
 
 PICTURES_PER_HAND = 5
 MAX_COMPARED = 30
+# Pictures given together are likely of one hand. An odd one that was left as a hand of its own
+# would still be enrolled when the rest are refused as someone else's.
+SAME_SITTING_SCORE = THRESHOLD - 1
 
 
 @dataclass
@@ -30,8 +33,10 @@ class Group:
         if shot.group and any(shot.group == member.group for member in self.shots):
             return True
         probe = Probe(shot.template)
-        members = [*(member.template for member in reversed(self.shots)), *self.enrolled]
-        return any(probe.similarity(member.codes) >= THRESHOLD for member in members)
+        return any(
+            probe.similarity(member.template.codes) >= SAME_SITTING_SCORE
+            for member in reversed(self.shots)
+        ) or any(probe.similarity(known.codes) >= THRESHOLD for known in self.enrolled)
 
 
 def group_shots(

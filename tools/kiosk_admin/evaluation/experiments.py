@@ -32,7 +32,7 @@ ABLATIONS = {
     "the whole door": Stages(),
     "no MSALBP": Stages(msalbp=False),
     "no BSIF in ranking": Stages(bsif=False),
-    "no BSIF at all": Stages(bsif=False, confirm=False),
+    "no BSIF or confirming": Stages(bsif=False, confirm=False),
     "no ranking": Stages(msalbp=False, bsif=False),
     "no confirming": Stages(confirm=False),
 }

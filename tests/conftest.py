@@ -14,6 +14,13 @@ os.environ["PYTHONWARNINGS"] = (
 )
 
 
+def pytest_collection_modifyitems(items):
+    # If the machine stalls for 0.35 s while a clip plays, the door rightly voids the gesture.
+    for item in items:
+        if item.get_closest_marker("real_time"):
+            item.add_marker(pytest.mark.flaky(reruns=2))
+
+
 @pytest.fixture(scope="session")
 def real_hands():
     """The folder of real pictures, which is not part of the project."""

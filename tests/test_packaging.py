@@ -19,6 +19,7 @@ def make(*words, folder=ROOT, **settings):
 
 
 @pytest.mark.slow
+@pytest.mark.real_time
 def test_the_demo_runs_from_a_wheel_that_was_built_from_a_git_url(tmp_path):
     tools = {"UV_TOOL_DIR": str(tmp_path / "tools"), "UV_TOOL_BIN_DIR": str(tmp_path / "bin")}
     make("install", f"FROM=git+{ROOT.as_uri()}", **tools)

@@ -70,6 +70,7 @@ def push_to_running(site_folder, doors):
         wait_for(lambda d=door, n=results[name]["bundle"]: d.status().bundle_number == n)
 
 
+@pytest.mark.real_time
 def test_a_revocation_and_an_erasure_reach_three_doors_and_outlast_a_restore(
     tmp_path, site, address
 ):

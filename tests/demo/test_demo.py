@@ -38,6 +38,7 @@ def test_the_demo_fails_when_the_door_does_the_wrong_thing(wrong):
 
 
 @pytest.mark.slow
+@pytest.mark.real_time
 def test_the_demo_admits_its_people_offers_the_screen_and_keeps_nothing(tmp_path):
     done = run_module("kiosk_admin", "demo", cwd=tmp_path, env=os.environ | {"TMPDIR": tmp_path})
     assert all(f"granted   {name}" in done.stdout for name in ("Ada", "Ben", "Dora"))
@@ -46,6 +47,7 @@ def test_the_demo_admits_its_people_offers_the_screen_and_keeps_nothing(tmp_path
 
 
 @pytest.mark.slow
+@pytest.mark.real_time
 def test_the_camera_demo_enrols_the_hand_that_it_sees_and_then_admits_it(tmp_path):
     held = [draw_hand(4, Pose(turn_degrees=n), draw_room((640, 480))) for n in (-1, 0, 1, 0)]
     showing = [*held * 48, *[draw_room((640, 480))] * 30, *walk_up_frames(4)]

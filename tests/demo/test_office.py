@@ -14,6 +14,7 @@ from tests.support.programs import admin, wait_for
 
 
 @pytest.mark.slow
+@pytest.mark.real_time
 def test_the_offices_demo_has_live_doors_and_history_and_keeps_nothing(tmp_path):
     command = [sys.executable, "-m", "kiosk_admin", "demo", "--office"]
     environment = os.environ | {"TMPDIR": str(tmp_path)}

@@ -88,6 +88,7 @@ def test_a_pi_keeps_its_journal_on_the_card_and_its_boot_is_set_up_once(door):
     ]
 
 
+@pytest.mark.real_time
 def test_the_service_admits_an_owners_hand_and_refuses_a_strangers(door):
     shutil.copy(walk_up(STRANGER, SEEDS["Ada"]), door.container.root / "etc/kiosk/walk-up.mp4")
     door.run(

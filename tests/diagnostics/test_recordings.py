@@ -136,6 +136,7 @@ def test_a_video_is_replayed_with_no_pins_and_no_log(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.real_time
 def test_a_real_doors_attempt_is_recorded_and_replayed_and_its_lamp_measured(tmp_path):
     # Played slowly, and after a pause in which each command can connect.
     frames = pipeline.walk_up(SEEDS["Ada"])

@@ -16,6 +16,7 @@ pytestmark = pytest.mark.slow
 STORY = ("granted", "denied", "unlocked", "locked", "fault")
 
 
+@pytest.mark.real_time
 def test_a_file_plays_its_owner_in_and_a_stranger_out_and_the_door_exits_locked(tmp_path):
     config = write_config(tmp_path, walk_up(STRANGER, SEEDS["Ada"]), door={"unlock_seconds": 3})
     install_site(enrolled_site(tmp_path / "site"), tmp_path / "state")

@@ -53,6 +53,7 @@ def test_another_hand_at_the_last_showing_enrols_nobody(site):
 
 
 @pytest.mark.slow
+@pytest.mark.real_time
 def test_a_hand_is_enrolled_at_a_running_doors_camera_over_ssh(site, tmp_path):
     poses = [Pose(turn_degrees=n / 10, y=2 * (n >= 40)) for n in range(60)]
     showing = [draw_hand(4, pose, draw_room((640, 480))) for pose in poses]

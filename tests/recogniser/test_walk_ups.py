@@ -37,12 +37,14 @@ def site_of(folder, *words):
 
 
 @pytest.mark.slow
+@pytest.mark.real_time
 def test_the_stranger_behind_an_enrolled_person_is_refused(tmp_path):
     events = run_door(tmp_path, enrolled_site(tmp_path / "site"), walk_up(SEEDS["Ada"], STRANGER))
     assert story(events) == OPENED + REFUSED
 
 
 @pytest.mark.slow
+@pytest.mark.real_time
 def test_with_a_lamp_a_live_hand_is_admitted_and_a_replay_of_it_is_not(tmp_path):
     site, lamp = enrolled_site(tmp_path / "site"), {"lamp_pin": 18}
     # Played slowly, so that a loaded machine still sees enough of the flashes.
@@ -67,6 +69,7 @@ def test_with_a_lamp_a_live_hand_is_admitted_and_a_replay_of_it_is_not(tmp_path)
         (BACK, BACK, OPENED),
     ],
 )
+@pytest.mark.real_time
 def test_a_filmed_hand_opens_only_its_own_door(tmp_path, real_hands, enrolled, played, expected):
     site = site_of(tmp_path / "site", "Ada", real_hands / "videos" / enrolled)
     assert story(run_door(tmp_path, site, real_hands / "videos" / played)) == expected

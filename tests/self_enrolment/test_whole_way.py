@@ -74,6 +74,7 @@ def exchange(request, site, run, tmp_path, tmp_path_factory, monkeypatch):
         yield (lambda: run("push")) if address else by_stick
 
 
+@pytest.mark.real_time
 def test_people_enrol_by_card_typed_code_and_qr_code_and_get_in_once_approved(
     site, run, exchange, tmp_path
 ):
@@ -131,6 +132,7 @@ def test_people_enrol_by_card_typed_code_and_qr_code_and_get_in_once_approved(
 
 
 @pytest.mark.parametrize("step", ["enrol_offer", "enrol_again", "enrol_confirm", "enrolled"])
+@pytest.mark.real_time
 def test_a_kill_at_any_step_leaves_nobody_enrolled_and_nothing_readable(site, run, tmp_path, step):
     for line in ("add Ada", "card add Ada 12:34", "invite Ada"):
         run(line)

@@ -72,6 +72,7 @@ def wait_for_sync(page):
     says(page, "Up to date")
 
 
+@pytest.mark.real_time
 def test_a_person_is_added_enrolled_admitted_suspended_and_refused(page, site, tmp_path):
     with simulated_doors(site.folder, tmp_path, ["Front"]) as doors, syncing(site.folder, print):
         press(page, "People")

@@ -85,10 +85,6 @@ class Attempt:
         self._meter = ReflectionMeter(lamp) if lamp else None
 
     @property
-    def has_candidate(self) -> bool:
-        return self._candidate is not None
-
-    @property
     def is_in_gesture(self) -> bool:
         """From the first movement of the fingers until the verdict."""
         candidate = self._candidate

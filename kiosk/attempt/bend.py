@@ -9,7 +9,9 @@ it is bent. A swap changes the palm too, but in one step.
 import math
 import statistics
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,33 +41,24 @@ REFERENCE_LEAD_SECONDS = 0.3
 SAME_SKIN_LIKENESS = 0.8
 
 
+# The skin is measured on another core, so that the hand is followed at an even beat meanwhile.
+_in_background = ThreadPoolExecutor(1, "skin").submit
+
+
 @dataclass(frozen=True)
 class Moment:
     """One frame of the gesture."""
 
     sighting: Sighting
     closure: float  # 0 as the hand was recognised, and about 1 in a fist
-    patch: Patch
-    step: Floats  # the skin's likeness levels to the frame before
-    moved: float  # by the palm since then, in palm sizes
 
     @property
     def at(self) -> float:
         return self.sighting.frame.captured_at
 
-
-def moment_after(
-    last: Moment | None, sighting: Sighting, closure: float, skin: NDArray[np.bool_]
-) -> Moment:
-    patch = cut_patch(sighting.frame.image, placement_of(sighting.hand))
-    if last is None:
-        return Moment(sighting, closure, patch, np.full(2, np.nan, np.float32), 0)
-    likeness = compare(last.patch, patch)[1][skin]
-    if likeness.mean() < SURELY_FOUND:  # the landmarks may have slipped on skin that kept still
-        unmoved = cut_patch(sighting.frame.image, last.patch.placement)
-        likeness = max(likeness, compare(last.patch, unmoved)[1][skin], key=np.mean)
-    moved = travel(last.sighting.hand, sighting.hand, PALM)
-    return Moment(sighting, closure, patch, likeness_levels(likeness), moved)
+    @cached_property
+    def patch(self) -> Patch:
+        return cut_patch(self.sighting.frame.image, placement_of(self.sighting.hand))
 
 
 def from_reference(recent: Sequence[Moment]) -> list[Moment]:
@@ -80,22 +73,20 @@ class Bend:
     """`moments`, three or more, run from the open hand to the first that is closed past EARLY."""
 
     def __init__(self, moments: Sequence[Moment], skin: NDArray[np.bool_]) -> None:
-        self.reference, self._skin = moments[0], skin
+        self.reference = self._last = moments[0]
+        self._skin = skin
         # The next frame shows how well this camera can repeat this skin.
-        self._at_rest = likeness_levels(self._find(moments[1]).likeness)
-        before, after = moments[-2:]
-        share = (EARLY - before.closure) / (after.closure - before.closure)
-        self._early = (1 - share) * self._measure(before) + share * self._measure(after)
+        self._at_rest = _in_background(self._find, moments[1])
+        self._early = _in_background(self._measure_early, *moments[-2:])
         self._early_steps = len(moments) - 1
-        self._steps: list[Floats] = []
-        self._moves: list[float] = []
-        self._least_presence, self._fist = 1.0, after
+        self._steps: list[Future[Floats]] = []
+        self._moves: list[float] = []  # of the palm, in palm sizes
+        self._least_presence, self._fist = 1.0, moments[-1]
         for moment in moments[1:]:
             self.add(moment)
 
     def _find(self, moment: Moment) -> Found:
-        image = moment.sighting.frame.image
-        return find_skin(self.reference.patch, self._skin, image, [moment.patch.placement])
+        return find_skin(self.reference.patch, self._skin, moment.sighting.frame.image, moment.patch)
 
     def _measure(self, moment: Moment) -> NDArray[np.float64]:
         found = self._find(moment)
@@ -104,17 +95,31 @@ class Bend:
             [likeness_levels(found.likeness)[BEST], found.stretch, math.log(then / now)]
         )
 
+    def _measure_early(self, before: Moment, after: Moment) -> NDArray[np.float64]:
+        share = (EARLY - before.closure) / (after.closure - before.closure)
+        return (1 - share) * self._measure(before) + share * self._measure(after)
+
+    def _step(self, last: Moment, moment: Moment) -> Floats:
+        """The skin's likeness levels from one frame to the next."""
+        likeness = compare(last.patch, moment.patch)[1][self._skin]
+        if likeness.mean() < SURELY_FOUND:  # the landmarks may have slipped on skin that kept still
+            unmoved = cut_patch(moment.sighting.frame.image, last.patch.placement)
+            likeness = max(likeness, compare(last.patch, unmoved)[1][self._skin], key=np.mean)
+        return likeness_levels(likeness)
+
     def add(self, moment: Moment) -> None:
-        self._steps.append(moment.step)
-        self._moves.append(moment.moved)
+        last, self._last = self._last, moment
+        self._steps.append(_in_background(self._step, last, moment))
+        self._moves.append(travel(last.sighting.hand, moment.sighting.hand, PALM))
         self._least_presence = min(self._least_presence, moment.sighting.hand.presence)
         self._fist = max(self._fist, moment, key=lambda moment: moment.closure)
 
     def evidence(self) -> Evidence:
-        rest, (level, stretch, blur) = self._at_rest, self._early
-        in_fist = likeness_levels(self._find(self._fist).likeness)
+        in_fist = likeness_levels(_in_background(self._find, self._fist).result().likeness)
+        rest = likeness_levels(self._at_rest.result().likeness)
+        level, stretch, blur = self._early.result()
         opened = self.reference.sighting.hand
-        steps, early = np.array(self._steps), self._early_steps
+        steps, early = np.array([step.result() for step in self._steps]), self._early_steps
         return Evidence(
             early_fall=float(np.clip(math.log(rest[BEST] / level), 0, 0.7)),
             fall_in_fist=float(np.clip(math.log(rest[BEST] / in_fist[BEST]), 0, 1)),
@@ -136,5 +141,6 @@ def sureness(presence: float) -> float:
 def is_same_skin(first: Sighting, second: Sighting) -> bool:
     """Of two open hands. It needs only the palm, whatever the fingers have begun to do."""
     sought = cut_patch(first.frame.image, placement_of(first.hand))
-    found = find_skin(sought, skin_of(first.hand), second.frame.image, [placement_of(second.hand)])
+    guess = cut_patch(second.frame.image, placement_of(second.hand))
+    found = find_skin(sought, skin_of(first.hand), second.frame.image, guess)
     return bool(np.quantile(found.likeness, 0.7) >= SAME_SKIN_LIKENESS)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kiosk.attempt.bend import EARLY, ONSET, Bend, Moment, from_reference, moment_after
+from kiosk.attempt.bend import EARLY, ONSET, Bend, Moment, from_reference
 from kiosk.attempt.pose import OPEN_REACH, reaches
 from kiosk.attempt.score import Evidence, Score, score_of
 from kiosk.attempt.skin import skin_of
@@ -46,7 +46,7 @@ class Gesture:
 
     def _start_again(self, sighting: Sighting) -> None:
         self.hint = "bend_fingers"
-        self._recent = deque([moment_after(None, sighting, self._closure, self._skin)])
+        self._recent = deque([Moment(sighting, self._closure)])
         self._is_closing = False
         self._bend: Bend | None = None  # None too if the closing came too soon to be measured
         self._fist_at: float | None = None
@@ -66,7 +66,7 @@ class Gesture:
             return outcome
 
         if self._fist_at is None or now - self._fist_at <= FIST_SECONDS:
-            self._measure(moment_after(self._recent[-1], sighting, self._closure, self._skin))
+            self._measure(Moment(sighting, self._closure))
         if self._fist_at is None and np.sum(reach <= BENT_REACH) >= FIST_FINGERS:
             self._fist_at = now
             self.hint, self.detail = "open_hand", "the hand was not opened again"

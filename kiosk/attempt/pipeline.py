@@ -11,7 +11,9 @@ from kiosk.lamp.meter import Reflection
 from kiosk.vision.finder import HandFinder
 
 IDLE_GAP_SECONDS = 0.1
-TRACKING_GAP_SECONDS = 1 / 15
+# Every second frame of 30 a second, and every frame of 25. A fist is judged no better from more,
+# and an even beat matters: skipping only some frames makes a smooth movement look sudden.
+TRACKING_GAP_SECONDS = 0.047
 JUDGED_GAP_SECONDS = 0.15  # a hand that has had its verdict is followed only to see it leave
 
 
@@ -45,14 +47,15 @@ class FramePipeline:
 
     @property
     def gap_seconds(self) -> float:
-        """How long the next frame may wait. Every frame counts only when a verdict hangs on it."""
+        """How long the next frame may wait."""
         if self._dark_frames.wants_next_frame:
             return 0.0
         if self._attempt is None:
             return IDLE_GAP_SECONDS
         if self._attempt.is_over:
             return JUDGED_GAP_SECONDS if self.sighting else IDLE_GAP_SECONDS
-        return 0.0 if self._lamp or self._attempt.has_candidate else TRACKING_GAP_SECONDS
+        is_new = self.sighting is not None and self.sighting.link == "new"
+        return 0.0 if self._lamp or is_new else TRACKING_GAP_SECONDS
 
     def step(self, frame: Frame, enrolled: Enrolled | None) -> list[FromRecogniser]:
         now = frame.captured_at

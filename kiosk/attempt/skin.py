@@ -1,7 +1,6 @@
 """Follow the skin of the palm, or of the back of the hand, from one frame to another."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import cv2
 import numpy as np
@@ -64,8 +63,8 @@ def cut_patch(image: Image, placement: Placement) -> Patch:
     return Patch(np.asarray(detail / contrast, np.float32), contrast.astype(np.float32), placement)
 
 
-@cache
 def _optical_flow() -> cv2.DISOpticalFlow:
+    """A new one each time, as it keeps its work in itself, and two threads follow skin."""
     flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
     flow.setFinestScale(1)
     flow.setVariationalRefinementIterations(0)
@@ -89,18 +88,10 @@ def likeness_levels(likeness: Floats) -> Floats:
     return np.asarray(-np.log(1.03 - np.partition(likeness, ranks)[ranks].clip(0.125)), np.float32)
 
 
-def find_skin(
-    sought: Patch, skin: NDArray[np.bool_], image: Image, guesses: list[Placement]
-) -> Found:
-    """Take the best of the guesses, and correct it by the skin that is most alike."""
-    tried = []
-    for guess in guesses:
-        patch = cut_patch(image, guess)
-        places, likeness = compare(sought, patch)
-        tried.append((likeness[skin].mean(), patch, places, likeness))
-        if tried[-1][0] >= SURELY_FOUND:
-            break
-    _, patch, places, likeness = max(tried, key=lambda trial: trial[0])
+def find_skin(sought: Patch, skin: NDArray[np.bool_], image: Image, guess: Patch) -> Found:
+    """Correct a patch that was cut by the landmarks, by the skin that is most alike."""
+    patch = guess
+    places, likeness = compare(sought, patch)
     alike = skin & (likeness >= np.median(likeness[skin]))
     correction, _ = cv2.estimateAffine2D(
         GRID[alike][::7].copy(), places[alike][::7].copy(), ransacReprojThreshold=1.5, maxIters=50

@@ -2,16 +2,19 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from kiosk.attempt.motion import MotionGate
 from kiosk.attempt.pose import PALM, TIPS, is_open, palm_size, travel
 from kiosk.camera.frame import Frame
 from kiosk.vision.finder import HandFinder, Window, whole_frame, window_around
+from kiosk.vision.flow import Keyframe
 from kiosk.vision.hand import Hand
 
 UNBROKEN_SECONDS = 0.35  # bridges a blurred frame or two at 10 frames a second
 GONE_SECONDS = 0.6
+LONGEST_CARRY_SECONDS = 1.0  # or something that once looked like a hand would be followed for ever
 # Distances are in palm sizes.
 LANDMARK_JITTER = 0.4
 FASTEST_PER_SECOND = 6.0
@@ -33,12 +36,17 @@ class Sighting:
     def is_steady(self) -> bool:
         return self.speed <= STEADY_PER_SECOND
 
+    @cached_property
+    def keyframe(self) -> Keyframe:
+        return Keyframe(self.frame.image, self.hand)
+
 
 class Tracker:
     def __init__(self, finder: HandFinder) -> None:
         self._finder = finder
         self._gate = MotionGate()
         self._last: Sighting | None = None
+        self._located: Sighting | None = None  # the latest that came from the network
 
     @property
     def hand_in_view(self) -> bool:
@@ -47,7 +55,8 @@ class Tracker:
 
     def step(self, frame: Frame, may_change_hands: bool = True) -> Sighting | None:
         last = self._last
-        hand = self._finder.follow(frame.image, last.hand) if last else None
+        carried = self._carry(frame)
+        hand = carried or (self._finder.follow(frame.image, last.hand) if last else None)
         if hand is None:
             hand = self._search(frame) if self._gate.worth_searching(frame) else None
         elif (
@@ -62,7 +71,16 @@ class Tracker:
             return None
         self._gate.note_hand(frame)
         self._last = sighting_after(last, frame, hand)
+        if hand is not carried:
+            self._located = self._last
         return self._last
+
+    def _carry(self, frame: Frame) -> Hand | None:
+        last, located = self._last, self._located
+        if not (last and located and (last.is_steady or last.link == "new")):
+            return None
+        is_fresh = frame.captured_at - located.frame.captured_at <= LONGEST_CARRY_SECONDS
+        return located.keyframe.carry(frame.image) if is_fresh else None
 
     def _palms(self, frame: Frame) -> list[Window]:
         """The largest comes first, as it is the nearest to the camera."""

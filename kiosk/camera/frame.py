@@ -12,6 +12,8 @@ from kiosk.errors import KioskError
 Image = NDArray[np.uint8]
 type Points = NDArray[np.floating]  # (n, 2): x and y in a frame's pixels
 Fault = Literal["missing", "busy", "forbidden", "unusable", "unplugged", "hung", "repeating"]
+# Frames come on the camera's own beat, so one that is this early still counts as due.
+EARLY_SECONDS = 0.01
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,11 @@ class Frame:
     image: Image  # BGR
     captured_at: float  # time.monotonic()
     mode: str = ""  # how a camera is set up, in words for a technician
+
+
+def next_due(captured_at: float, gap_seconds: float) -> float:
+    """The time from which a frame is wanted again."""
+    return captured_at + gap_seconds - EARLY_SECONDS
 
 
 class CameraError(KioskError):

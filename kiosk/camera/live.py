@@ -8,14 +8,12 @@ from typing import Protocol
 import numpy as np
 
 from kiosk.camera.exposure import Controls, Meter
-from kiosk.camera.frame import CameraError, Frame, Image, Points, Source
+from kiosk.camera.frame import CameraError, Frame, Image, Points, Source, next_due
 
 FIRST_FRAME_SECONDS = 5.0
 HUNG_SECONDS = 2.0
 REPEATING_SECONDS = 3.0
 OLDEST_STAMP_SECONDS = 60.0
-# Frames come on the camera's own beat, so one that is this early still counts as due.
-EARLY_SECONDS = 0.01
 # A picture with no more contrast than this is darkness or glare, which has no sensor noise.
 FLAT_LEVELS = 16
 
@@ -66,7 +64,7 @@ class LiveSource(Source):
         patience = HUNG_SECONDS if last else FIRST_FRAME_SECONDS
         with self._changed:
             if last:
-                self._wanted_from = last.captured_at + gap_seconds - EARLY_SECONDS
+                self._wanted_from = next_due(last.captured_at, gap_seconds)
             self._changed.wait_for(lambda: self._failure or self._due(), gap_seconds + patience)
             if self._failure:
                 raise self._failure
@@ -74,7 +72,7 @@ class LiveSource(Source):
             if frame is None:
                 cause = f"the camera {self._camera.name} timed out: no frame for {patience:g} s"
                 raise CameraError("hung", cause, self._camera.remedy)
-            self._wanted_from = frame.captured_at + gap_seconds - EARLY_SECONDS
+            self._wanted_from = next_due(frame.captured_at, gap_seconds)
         self._check_for_change(frame)
         self._last_read = frame
         return frame

@@ -7,7 +7,7 @@ from typing import cast
 
 import cv2
 
-from kiosk.camera.frame import CameraError, Frame, Image, Source
+from kiosk.camera.frame import CameraError, Frame, Image, Source, next_due
 from kiosk.files import is_file
 
 USUAL_FRAMES_PER_SECOND = 30
@@ -41,7 +41,7 @@ class VideoSource(Source):
         else:
             played = time.monotonic() - self._started_at if self._in_real_time else 0.0
             on_screen_now = played - self._frame_seconds
-            after_gap = self._position_seconds + gap_seconds - self._frame_seconds / 2
+            after_gap = next_due(self._position_seconds, gap_seconds)
             if not self._advance_past(max(self._position_seconds, on_screen_now, after_gap)):
                 return None
         whole, image = self._capture.retrieve()

@@ -51,7 +51,7 @@ def time_stages(config: Config, runs: int) -> Timings:
         _time("detect", "Search a frame for a palm", runs, lambda: finder.detect(frame)),
         _time("track", "Follow a hand to the next frame", runs, lambda: finder.follow(frame, hand)),
         _time("read", "Make a hand's template", runs, lambda: read_hand(frame, hand)),
-        _time("bend", "Follow the skin once", runs, lambda: find_skin(patch, skin, frame, [place])),
+        _time("bend", "Follow the skin once", runs, lambda: find_skin(patch, skin, frame, patch)),
     ]
     if not (bundle := load_installed(config.state_dir)):
         return Timings(width, height, None, stages)

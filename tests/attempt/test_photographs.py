@@ -15,7 +15,7 @@ from tests.support.pipeline import ADA, STRANGER, verdicts
 def takes(finder):
     closings = {seed: pipeline.walk_up(seed, 1.5, 2.25) for seed in (ADA, STRANGER)}
     return [
-        Take(str(seed), 15, *cut_down(frames, finder), 3, len(frames) - 1, None)
+        Take(str(seed), 15, 3, len(frames) - 1, None, len(frames) - 1, *cut_down(frames, finder))
         for seed, frames in closings.items()
     ]
 

@@ -6,7 +6,7 @@ from itertools import chain, islice
 import pytest
 
 from kiosk.attempt.pipeline import FramePipeline
-from kiosk.camera.frame import Frame
+from kiosk.camera.frame import Frame, next_due
 from kiosk.ipc import messages
 from kiosk.recogniser.enrolling.mode import EnrollingMode
 from kiosk.vision.finder import HandFinder
@@ -47,7 +47,7 @@ class Doorway:
             now, self._frames = self._frames / FRAMES_PER_SECOND, self._frames + 1
             if now >= self._due_at:
                 self.said += self.mode.step(Frame(image, now), self.enrolled)
-                self._due_at = now + self.pipeline.gap_seconds - 0.5 / FRAMES_PER_SECOND
+                self._due_at = next_due(now, self.pipeline.gap_seconds)
         return self
 
     def of_kind(self, kind):

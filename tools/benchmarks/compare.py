@@ -9,7 +9,7 @@ import os
 import platform
 import sys
 
-from benchmarks.speed import big_site, daemon, full_log, office, pages, recognition, sync
+from benchmarks.speed import big_site, daemon, full_log, office, pages, recognition, sync, waits
 from benchmarks.speed.cache import SOURCE
 from benchmarks.speed.sides import check_machine
 from benchmarks.speed.table import HEADING, chosen_parts
@@ -22,6 +22,7 @@ PARTS = (
     recognition.walk_up,
     recognition.idle,
     recognition.features,
+    waits.waits,
     daemon.relay,
     daemon.memory,
     daemon.start,

@@ -19,7 +19,7 @@ from benchmarks.liveness.films import to_and_fro, walk_up
 from benchmarks.liveness.takes import Take, read_takes
 from benchmarks.liveness.trial import enrol, play_film, verdicts
 from kiosk.attempt.pipeline import FramePipeline
-from kiosk.camera.frame import Frame
+from kiosk.camera.frame import Frame, next_due
 from kiosk.ipc.messages import StartEnrolment
 from kiosk.recogniser.enrolling.capture import Capture
 from kiosk.recogniser.enrolling.mode import EnrollingMode
@@ -63,7 +63,7 @@ def self_enrol(finder: HandFinder, first: Take, second: Take) -> tuple[Capture, 
             break
         if now >= due_at:
             mode.step(Frame(image, now), None)
-            due_at = now + pipeline.gap_seconds - 0.5 / RATE
+            due_at = next_due(now, pipeline.gap_seconds)
     return capture, now
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain
 
 import cv2
 import numpy as np
 
 from benchmarks.liveness.attacks import KINDS, Props, shaded
 from benchmarks.liveness.sheet import Hold
-from benchmarks.liveness.takes import SIDE, Take, darkened
+from benchmarks.liveness.takes import SIDE, Marks, Take, darkened
 
 LEAD_SECONDS = 0.7
 TAIL_SECONDS = 0.8
@@ -55,15 +56,26 @@ def to_and_fro(first: int, last: int, seconds: float, rate: float) -> list[int]:
     return [cycle[n % len(cycle)] for n in range(round(seconds * rate))]
 
 
-def walk_up(take: Take, speed: float = 1.0) -> Film:
-    """A take that ends on the fist opens by its closing played backwards."""
-    frames = to_and_fro(0, take.last_open, 0.5 * speed, take.rate)[::-1]
-    if take.reopened is None:
-        frames += [*range(1, take.fist), *range(take.fist, 0, -1)]
-        frames += to_and_fro(0, take.last_open, TAIL_SECONDS * speed, take.rate)
+def walk_up_order(
+    marks: Marks, lead_seconds: float, tail_seconds: float
+) -> tuple[list[int], list[int], list[int]]:
+    """The frames in which the hand is held open, makes its fist, and is open again.
+
+    A clip that ends on the fist opens by its closing played backwards.
+    """
+    rate, last_open, fist = marks.rate, marks.last_open, marks.fist
+    lead = [*to_and_fro(0, last_open, lead_seconds, rate)[::-1], *range(1, last_open + 1)]
+    if marks.reopened is None:
+        gesture = [*range(last_open + 1, fist), *range(fist, last_open, -1)]
+        tail = [*range(last_open, 0, -1), *to_and_fro(0, last_open, tail_seconds, rate)]
     else:
-        frames += range(1, take.reopened)
-        frames += to_and_fro(take.reopened, len(take.images) - 1, TAIL_SECONDS * speed, take.rate)
+        gesture = [*range(last_open + 1, marks.reopened)]
+        tail = to_and_fro(marks.reopened, marks.last, tail_seconds, rate)
+    return lead, gesture, tail
+
+
+def walk_up(take: Take, speed: float = 1.0) -> Film:
+    frames = list(chain(*walk_up_order(take, 0.5 * speed, TAIL_SECONDS * speed)))
     rate = take.rate * speed
     return Film(
         lambda seconds: take.images[frames[int(seconds * rate + 1e-3)]], (len(frames) - 1) / rate

@@ -23,7 +23,7 @@ from benchmarks.liveness.takes import Take, read_takes
 from benchmarks.liveness.trial import enrol, verdicts
 from kiosk.attempt.attempt import Enrolled
 from kiosk.attempt.pipeline import FramePipeline
-from kiosk.camera.frame import Points
+from kiosk.camera.frame import Points, next_due
 from kiosk.ipc.messages import Flicker, FromRecogniser, NightLight
 from kiosk.lamp.evidence import Array, weigh
 from kiosk.lamp.history import LampHistory
@@ -104,7 +104,7 @@ def show(
         said += messages
         if verdicts(messages):
             return said
-        due_at = now + pipeline.gap_seconds - 0.5 / rate
+        due_at = next_due(now, pipeline.gap_seconds)
     return said + pipeline.end_attempt(now)
 
 

@@ -20,20 +20,35 @@ PALM_PIXELS = 125
 
 
 @dataclass(frozen=True)
-class Take:
-    """It starts with the hand open. Many takes end on the fist, and have no `reopened`."""
+class Marks:
+    """Frames of a clip, counted from the first in which the hand is open."""
 
     name: str
     rate: float
-    images: Sequence[np.ndarray]
-    hands: Sequence[Hand]
     last_open: int
     fist: int
-    reopened: int | None
+    reopened: int | None  # many clips end on the fist
+    last: int
 
     @property
     def person(self) -> str:
         return self.name.partition("-")[0]
+
+
+@dataclass(frozen=True)
+class Clip(Marks):
+    path: Path
+    first: int  # the frame of the file from which the marks count
+
+    def read(self) -> list[np.ndarray]:
+        capture = cv2.VideoCapture(str(self.path))
+        return [capture.read()[1] for _ in range(self.first + self.last + 1)][self.first :]
+
+
+@dataclass(frozen=True)
+class Take(Marks):
+    images: Sequence[np.ndarray]
+    hands: Sequence[Hand]
 
     @cached_property
     def room(self) -> np.ndarray:
@@ -101,17 +116,22 @@ def cut_down(
     return scenes, hands
 
 
-def read_takes(folder: Path, finder: HandFinder, every: int = 1) -> list[Take]:
+def list_clips(folder: Path) -> list[Clip]:
     """The clips that `takes.tsv` lists, each with the frames at which it is open and closed."""
-    takes = []
+    clips = []
     with (folder / "takes.tsv").open() as file:
-        for row in list(csv.DictReader(file, delimiter="\t"))[::every]:
-            capture = cv2.VideoCapture(str(folder / f"{row['take']}.mp4"))
-            first, last = int(row["open_from"]), int(row["reopened_to"] or row["fist"])
-            images = [capture.read()[1] for _ in range(last + 1)][first:]
-            reopened = int(row["reopened_from"]) - first if row["reopened_from"] else None
+        for row in csv.DictReader(file, delimiter="\t"):
+            path, first = folder / f"{row['take']}.mp4", int(row["open_from"])
+            rate = cv2.VideoCapture(str(path)).get(cv2.CAP_PROP_FPS)
             last_open, fist = int(row["open_to"]) - first, int(row["fist"]) - first
-            rate = capture.get(cv2.CAP_PROP_FPS)
-            scenes, hands = cut_down(images, finder)
-            takes.append(Take(row["take"], rate, scenes, hands, last_open, fist, reopened))
-    return takes
+            reopened = int(row["reopened_from"]) - first if row["reopened_from"] else None
+            last = int(row["reopened_to"] or row["fist"]) - first
+            clips.append(Clip(row["take"], rate, last_open, fist, reopened, last, path, first))
+    return clips
+
+
+def read_takes(folder: Path, finder: HandFinder, every: int = 1) -> list[Take]:
+    return [
+        Take(c.name, c.rate, c.last_open, c.fist, c.reopened, c.last, *cut_down(c.read(), finder))
+        for c in list_clips(folder)[::every]
+    ]

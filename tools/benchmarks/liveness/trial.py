@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.liveness.films import Film
 from kiosk.attempt.attempt import Enrolled
 from kiosk.attempt.pipeline import FramePipeline
-from kiosk.camera.frame import Frame
+from kiosk.camera.frame import Frame, next_due
 from kiosk.ipc.messages import FromRecogniser, Verdict
 from kiosk.matching.gallery import Entry, write_gallery
 from kiosk.matching.matcher import Matcher
@@ -48,7 +48,7 @@ def play_film(
         now = index / rate
         if now >= due_at and not is_done(messages):
             messages += pipeline.step(Frame(film.scene(now), now), enrolled)
-            due_at = now + pipeline.gap_seconds - 0.5 / rate
+            due_at = next_due(now, pipeline.gap_seconds)
     return messages + pipeline.end_attempt(now)
 
 

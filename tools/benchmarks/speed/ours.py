@@ -8,7 +8,7 @@ import cv2
 from benchmarks.speed.worker import SETTLING_FRAMES, cpu_ms, grey_region, serve, video_frames
 from kiosk.attempt.attempt import Enrolled
 from kiosk.attempt.pipeline import FramePipeline
-from kiosk.camera.frame import Frame
+from kiosk.camera.frame import Frame, next_due
 from kiosk.features.bsif import bsif_codes, load_filters
 from kiosk.features.msalbp import block_variation, msalbp_codes
 from kiosk.ipc.messages import FromRecogniser, Verdict
@@ -21,7 +21,6 @@ from kiosk_admin.enrolment.identify import Identifier
 from kiosk_admin.enrolment.reading import shared_finder
 from kiosk_admin.site.store import open_site
 
-EARLY_SECONDS = 0.01
 
 
 @cache
@@ -62,7 +61,7 @@ def _play(site: str, video: str) -> tuple[list[tuple[float, float, bool]], list[
         if now >= due_at:
             spent = cpu_ms(step, Frame(image, now))
             steps.append((now, spent, pipeline.sighting is not None))
-            due_at = now + pipeline.gap_seconds - EARLY_SECONDS
+            due_at = next_due(now, pipeline.gap_seconds)
     return steps, messages
 
 

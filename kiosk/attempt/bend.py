@@ -42,7 +42,7 @@ SAME_SKIN_LIKENESS = 0.8
 
 
 # The skin is measured on another core, so that the hand is followed at an even beat meanwhile.
-_in_background = ThreadPoolExecutor(1, "skin").submit
+in_background = ThreadPoolExecutor(1, "skin").submit
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,8 @@ class Bend:
         self.reference = self._last = moments[0]
         self._skin = skin
         # The next frame shows how well this camera can repeat this skin.
-        self._at_rest = _in_background(self._find, moments[1])
-        self._early = _in_background(self._measure_early, *moments[-2:])
+        self._at_rest = in_background(self._find, moments[1])
+        self._early = in_background(self._measure_early, *moments[-2:])
         self._early_steps = len(moments) - 1
         self._steps: list[Future[Floats]] = []
         self._moves: list[float] = []  # of the palm, in palm sizes
@@ -86,7 +86,9 @@ class Bend:
             self.add(moment)
 
     def _find(self, moment: Moment) -> Found:
-        return find_skin(self.reference.patch, self._skin, moment.sighting.frame.image, moment.patch)
+        return find_skin(
+            self.reference.patch, self._skin, moment.sighting.frame.image, moment.patch
+        )
 
     def _measure(self, moment: Moment) -> NDArray[np.float64]:
         found = self._find(moment)
@@ -109,13 +111,13 @@ class Bend:
 
     def add(self, moment: Moment) -> None:
         last, self._last = self._last, moment
-        self._steps.append(_in_background(self._step, last, moment))
+        self._steps.append(in_background(self._step, last, moment))
         self._moves.append(travel(last.sighting.hand, moment.sighting.hand, PALM))
         self._least_presence = min(self._least_presence, moment.sighting.hand.presence)
         self._fist = max(self._fist, moment, key=lambda moment: moment.closure)
 
     def evidence(self) -> Evidence:
-        in_fist = likeness_levels(_in_background(self._find, self._fist).result().likeness)
+        in_fist = likeness_levels(in_background(self._find, self._fist).result().likeness)
         rest = likeness_levels(self._at_rest.result().likeness)
         level, stretch, blur = self._early.result()
         opened = self.reference.sighting.hand

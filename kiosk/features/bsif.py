@@ -4,6 +4,7 @@ Attia, Akhtar and Chahir, "Feature-level fusion of major and minor dorsal finger
 for person authentication", Signal, Image and Video Processing, 2021, section 2.2.
 """
 
+import math
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -110,17 +111,20 @@ def bsif_codes(
 
 
 def block_histograms(codes: NDArray[Any], bits: int, grid: tuple[int, int]) -> NDArray[np.float32]:
-    """The share of each code in each of (down, across) blocks, as (blocks, 2**bits)."""
-    blocks = grid[0] * grid[1]
+    """The share of each code in each of (down, across) blocks, as (blocks, 2**bits).
+
+    A stack of images gives a stack of these.
+    """
+    stack, blocks = codes.shape[:-2], math.prod(grid)
     bins = _first_bins(codes.shape, bits, grid) + codes
-    flat = np.bincount(bins.ravel(), minlength=blocks << bits)
-    counts = flat.reshape(blocks, -1).astype(np.float32)
-    return counts / counts.sum(axis=1, keepdims=True)
+    flat = np.bincount(bins.ravel(), minlength=math.prod(stack) * blocks << bits)
+    counts = flat.reshape(*stack, blocks, -1).astype(np.float32)
+    return counts / counts.sum(axis=-1, keepdims=True)
 
 
 @cache
-def _first_bins(shape: tuple[int, int], bits: int, grid: tuple[int, int]) -> NDArray[np.intp]:
-    down, across = (
-        np.arange(length) * count // length for length, count in zip(shape, grid, strict=True)
-    )
-    return (down[:, None] * grid[1] + across) << bits
+def _first_bins(shape: tuple[int, ...], bits: int, grid: tuple[int, int]) -> NDArray[np.intp]:
+    *stack, rows, columns = shape
+    images = np.arange(math.prod(stack)).reshape(*stack, 1, 1)
+    down, across = np.arange(rows) * grid[0] // rows, np.arange(columns) * grid[1] // columns
+    return ((images * grid[0] + down[:, None]) * grid[1] + across) << bits

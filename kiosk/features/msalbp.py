@@ -3,6 +3,8 @@
 Al-Nima, Abdullah, Al-Kaltakchi, Dlay, Woo and Chambers, "Finger texture biometric verification
 exploiting multi-scale Sobel angles local binary pattern features and score-based fusion",
 Digital Signal Processing 70, 2017, section 4.
+
+Each function also takes a stack of images of one size, which is quicker than a call for each.
 """
 
 import math
@@ -28,9 +30,11 @@ EDGE_MASKS = {
 def edges(image: NDArray[Any], operator: str = "sobel") -> tuple[Image, Image]:
     """Gx and Gy of a grey image, by one of `EDGE_MASKS` (figure 5)."""
     image = np.asarray(image, np.float32)
-    gx, gy = (
-        np.asarray(cv2.filter2D(image, -1, mask), np.float32) for mask in EDGE_MASKS[operator]
-    )
+    gx, gy = np.empty((2, *image.shape), np.float32)
+    across, down = EDGE_MASKS[operator]
+    for each in np.ndindex(image.shape[:-2]):
+        cv2.filter2D(image[each], -1, across, gx[each])
+        cv2.filter2D(image[each], -1, down, gy[each])
     return gx, gy
 
 
@@ -53,14 +57,14 @@ def lbp_codes(image: NDArray[Any], points: int = 8, radius: int = 1) -> NDArray[
     Bit p is set where the p-th of `points` neighbours on a circle is at least the centre. They
     run anticlockwise from the right, are interpolated bilinearly, and are 0 outside the image.
     """
-    rows, columns = image.shape
+    *stack, rows, columns = image.shape
     margin = radius + 1
-    width = columns + 2 * margin
-    padded = np.zeros((rows + 2 * margin + 1, width), np.float32)
-    padded[margin : margin + rows, margin : margin + columns] = image
+    height, width = rows + margin, columns + margin
     # In one long line every neighbour is a contiguous slice, which NumPy compares fastest.
-    line, first, length = padded.ravel(), margin * width + margin, rows * width
+    first, length = margin * width + margin, math.prod(stack) * height * width
+    line = np.zeros(length + 2 * first, np.float32)
     centre = line[first : first + length]
+    centre.reshape(*stack, height, width)[..., :rows, :columns] = image
     bits = np.empty((points, length), np.bool_)
     for bit, (row, column, down, along) in enumerate(_circle(points, radius)):
         start = first + row * width + column
@@ -73,7 +77,7 @@ def lbp_codes(image: NDArray[Any], points: int = 8, radius: int = 1) -> NDArray[
         np.greater_equal(neighbour[:length], centre, out=bits[bit])
     weights = 1 << np.arange(points, dtype=np.min_scalar_type(2**points - 1))
     codes = (bits.view(np.uint8) * weights[:, None]).sum(axis=0, dtype=weights.dtype)
-    return codes.reshape(rows, width)[:, :columns]
+    return codes.reshape(*stack, height, width)[..., :rows, :columns]
 
 
 @cache
@@ -101,7 +105,7 @@ def block_variation(codes: NDArray[Any], block: int = 5) -> Image:
     A block of zeros has none.
     """
     values = codes.astype(np.float64)
-    down, across = (_block_sums(length, block) for length in codes.shape)
+    down, across = (_block_sums(length, block) for length in codes.shape[-2:])
     pixels = block * block
     mean = down @ values @ across.T / pixels
     squares = down @ (values * values) @ across.T

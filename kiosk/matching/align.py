@@ -1,5 +1,6 @@
 """Compare two hands block by block, and add up the agreement of blocks that shift together."""
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -33,28 +34,31 @@ def at_every_shift(pattern: Pattern) -> Floats:
 
 
 def correlate(shifted: Floats, blocks: Floats) -> Floats:
-    """Each enrolled block's product with the shown one, as (BLOCKS, SHIFTS, SHIFTS)."""
-    return (shifted @ blocks[:, None, :, None])[..., 0]
+    """Each enrolled block's product with the shown one, as (pictures, BLOCKS, SHIFTS, SHIFTS)."""
+    # Block by block, so that the shown one stays in the cache for all the pictures.
+    products = shifted[:, None] @ blocks.swapaxes(0, 1)[:, :, None, :, None]
+    return products[..., 0].swapaxes(0, 1)
 
 
 def aligned_agreement(agreement: Floats) -> NDArray[np.float64]:
-    """The total of the fingers and that of the palm, each a soft maximum over all alignments.
+    """Each picture's totals of the fingers and of the palm, as soft maxima over all alignments.
 
     An owner's blocks shift together, and a stranger's best shifts lie anywhere. A finger is a
     chain of blocks, and the palm's rows are joined through its middle column, so the sum over
     all alignments is a few matrix products (the sum-product algorithm on a tree).
     """
-    best = agreement.max(axis=(1, 2), keepdims=True)
-    weights = np.exp(CONTRAST * (agreement - best), dtype=np.float64)
+    by_block = agreement.swapaxes(0, 1)
+    best = by_block.max(axis=(2, 3))
+    exponents = (CONTRAST * (by_block - best[..., None, None])).astype(np.float64, order="C")
+    weights = cv2.exp(exponents.reshape(BLOCKS, -1)).reshape(by_block.shape)  # NumPy's is slow
 
-    first, *others = weights[:FINGER_BLOCKS].reshape(4, -1, SHIFTS, SHIFTS).swapaxes(0, 1)
-    fingers = first
+    fingers, *others = weights[:FINGER_BLOCKS].reshape(4, 4, -1, SHIFTS, SHIFTS).swapaxes(0, 1)
     for block in others:
         fingers = block * (ACROSS_FINGER @ fingers @ ALONG_FINGER)
 
-    grid = weights[FINGER_BLOCKS:].reshape(3, 3, SHIFTS, SHIFTS)
+    grid = weights[FINGER_BLOCKS:].reshape(3, 3, -1, SHIFTS, SHIFTS)
     rows = grid[:, 1] * (IN_PALM @ grid[:, ::2] @ IN_PALM).prod(axis=1)
     palm = rows[1] * (IN_PALM @ rows[::2] @ IN_PALM).prod(axis=0)
 
-    totals = np.array([np.log(fingers.sum(axis=(1, 2))).sum(), np.log(palm.sum())])
-    return np.asarray(totals / CONTRAST + np.add.reduceat(best.ravel(), [0, FINGER_BLOCKS]))
+    totals = np.array([np.log(fingers.sum(axis=(2, 3))).sum(axis=0), np.log(palm.sum(axis=(1, 2)))])
+    return np.asarray(totals / CONTRAST + np.add.reduceat(best, [0, FINGER_BLOCKS])).T

@@ -1,15 +1,17 @@
 """Cut a skin pattern into square blocks, and pack them as a gallery keeps them."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from kiosk.matching.pattern import LEVELS_PER_DEVIATION, PARTS, Pattern, skin_pattern
+from kiosk.features.bsif import strided
+from kiosk.matching.pattern import LEVELS_PER_DEVIATION, Pattern, skin_pattern
 from kiosk.vision.hand import Floats
-from kiosk.vision.regions import SHAPES, Regions
+from kiosk.vision.regions import PARTS, SHAPES, Regions
 
 BLOCK = 16
 MAX_SHIFT = 7
@@ -43,12 +45,12 @@ _PIXEL_PAIRS = np.array([(low, high) for high in _LEVELS for low in _LEVELS], np
 
 
 class Blocks(NamedTuple):
-    """Unpacked codes."""
+    """The unpacked codes of some pictures."""
 
-    pixels: Floats  # (BLOCKS, BLOCK * BLOCK), with a deviation of about 1
-    grain: Floats  # (BLOCKS, GRAIN_SHIFTS)
-    lines: Floats  # (PARTS, 2)
-    detail: float
+    pixels: Floats  # (pictures, BLOCKS, BLOCK * BLOCK), with a deviation of about 1
+    grain: Floats  # (pictures, BLOCKS, GRAIN_SHIFTS)
+    lines: Floats  # (pictures, PARTS, 2)
+    detail: Floats  # (pictures,)
 
 
 def _patch_places() -> NDArray[np.intp]:
@@ -78,7 +80,10 @@ def _grain(blocks: NDArray[np.int8]) -> Floats:
     padded = np.zeros((BLOCKS, side + 1, side), np.float32)
     padded[:, :BLOCK, :BLOCK] = blocks
     # With a block's rows in one line, a shift is an offset along it.
-    shifted = sliding_window_view(padded.reshape(BLOCKS, -1), BLOCK * side, axis=1)
+    block, _, pixel = padded.strides
+    shifted = strided(
+        padded, (BLOCKS, (GRAIN_REACH + 1) * side, BLOCK * side), (block, pixel, pixel)
+    )
     products = np.vecdot(shifted[:, GRAIN_SHIFTS @ (side, 1)], shifted[:, :1])
     return np.asarray(products / (BLOCK * LEVELS_PER_DEVIATION) ** 2, np.float32)
 
@@ -90,13 +95,14 @@ def pack_codes(pattern: Pattern, lines: Floats, detail: float) -> Codes:
     return np.concatenate([low & 15 | high << 4, measures.view(np.uint8)])
 
 
-def unpack_codes(codes: Codes) -> Blocks:
-    measures = codes[PIXEL_BYTES:].view("<f2").astype(np.float32)
+def unpack_codes(pictures: Sequence[Codes]) -> Blocks:
+    codes, count = np.array(pictures), len(pictures)
+    measures = codes[:, PIXEL_BYTES:].view("<f2").astype(np.float32)
     return Blocks(
-        _PIXEL_PAIRS.take(codes[:PIXEL_BYTES], axis=0).reshape(BLOCKS, -1),
-        measures[:GRAIN_VALUES].reshape(BLOCKS, -1),
-        measures[GRAIN_VALUES:-1].reshape(len(PARTS), -1),
-        float(measures[-1]),
+        _PIXEL_PAIRS.take(codes[:, :PIXEL_BYTES], axis=0).reshape(count, BLOCKS, -1),
+        measures[:, :GRAIN_VALUES].reshape(count, BLOCKS, -1),
+        measures[:, GRAIN_VALUES:-1].reshape(count, len(PARTS), -1),
+        measures[:, -1],
     )
 
 

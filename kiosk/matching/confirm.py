@@ -5,6 +5,8 @@ deviation of about `STRANGER_DEVIATION`, whatever the skin, the camera and the e
 """
 
 import math
+from collections.abc import Iterable, Sequence
+from itertools import batched
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +35,7 @@ WHOLE_PART = 0.95  # the evidence of a part that is all in view
 WEIGHT_POWERS = np.array([1, 3])
 MIN_EVIDENCE = 0.4  # of the whole hand
 MATCHING_BLOCK_AGREEMENT = 4
+BATCH_PICTURES = 16  # more would not fit in the cache
 
 THRESHOLD = 5.5
 THRESHOLD_PICTURES = 20
@@ -40,7 +43,7 @@ THRESHOLD_PICTURES = 20
 TAIL_PER_DECADE = 0.85
 
 _PART_SIZES = np.array([FINGER_BLOCKS, BLOCKS - FINGER_BLOCKS])
-_MEAN_OF_PARTS = np.repeat(np.diag(1 / _PART_SIZES), _PART_SIZES, axis=1)
+_MEAN_OF_PARTS = np.repeat(np.diag(1 / _PART_SIZES), _PART_SIZES, axis=0)
 
 
 def threshold_for(pictures: int) -> float:
@@ -49,12 +52,12 @@ def threshold_for(pictures: int) -> float:
 
 
 class Comparison(NamedTuple):
-    """Two hands compared. Each array has a row for the fingers and one for the palm."""
+    """Pairs of hands compared. A pair has a row for the fingers and one for the palm."""
 
     agreement: Doubles
     evidence: Doubles  # about 1 if both pictures show all of the part, and 0 if either hides it
     traits: Doubles  # 1, the evidence, and that times log shared grain and `line_likeness`
-    detail: float  # of the smaller picture
+    detail: Floats  # of the smaller picture
 
     def above_chance(
         self, mean: Doubles = CHANCE_MEAN, log_deviation: Doubles = CHANCE_LOG_DEVIATION
@@ -77,7 +80,7 @@ class Probe:
 
     def __init__(self, shown: Template) -> None:
         self._shifted = at_every_shift(shown.pattern)
-        self._own = unpack_codes(shown.codes)
+        self._own = unpack_codes([shown.codes])
 
     def _compare_blocks(self, enrolled: Blocks) -> tuple[Floats, Floats, Floats]:
         """Each block's agreement at every shift, its evidence, and its shared grain.
@@ -85,29 +88,34 @@ class Probe:
         Chance products vary more when both blocks have a like, coarse grain (Bartlett's formula),
         so such a block counts for less.
         """
-        energy = self._own.grain[:, 0] * enrolled.grain[:, 0]
-        overlap = np.vecdot(self._own.grain[:, 1:], enrolled.grain[:, 1:])
+        energy = self._own.grain[..., 0] * enrolled.grain[..., 0]
+        overlap = np.vecdot(self._own.grain[..., 1:], enrolled.grain[..., 1:])
         grain = 1 + 2 * np.maximum(overlap, 0) / (energy + 0.02)
         weights = math.sqrt(3) / BLOCK / grain
-        return correlate(self._shifted, enrolled.pixels * weights[:, None]), np.sqrt(energy), grain
+        agreement = correlate(self._shifted, enrolled.pixels * weights[..., None])
+        return agreement, np.sqrt(energy), grain
 
-    def compare(self, enrolled: Codes) -> Comparison:
-        blocks = unpack_codes(enrolled)
+    def compare(self, enrolled: Sequence[Codes]) -> Comparison:
+        """With one picture or more. A few at once take half the time each."""
+        own, blocks = self._own, unpack_codes(enrolled)
         agreement, evidence, grain = self._compare_blocks(blocks)
-        seen = np.maximum(_MEAN_OF_PARTS @ evidence, 1e-3)
-        shared_grain = _MEAN_OF_PARTS @ (evidence * np.log(grain))
-        lines = np.maximum([self._own.lines, blocks.lines], MIN_LINE_LIKENESS).sum(axis=0)
-        traits = np.column_stack([np.ones(2), seen, shared_grain, lines * seen[:, None]])
-        detail = min(self._own.detail, blocks.detail)
+        seen = np.maximum(evidence @ _MEAN_OF_PARTS, 1e-3)
+        shared_grain = (evidence * np.log(grain)) @ _MEAN_OF_PARTS
+        lines = own.lines.clip(MIN_LINE_LIKENESS) + blocks.lines.clip(MIN_LINE_LIKENESS)
+        traits = np.dstack([np.ones_like(seen), seen, shared_grain, lines * seen[..., None]])
+        detail = np.minimum(own.detail, blocks.detail)
         return Comparison(aligned_agreement(agreement), seen, traits, detail)
 
+    def similarities(self, enrolled: Iterable[Codes]) -> list[float]:
+        comparisons = map(self.compare, batched(enrolled, BATCH_PICTURES, strict=False))
+        return [score for each in comparisons for score in each.score(each.above_chance()).tolist()]
+
     def similarity(self, enrolled: Codes) -> float:
-        comparison = self.compare(enrolled)
-        return float(comparison.score(comparison.above_chance()))
+        return self.similarities([enrolled])[0]
 
     def matching_blocks(self, enrolled: Codes) -> list[Floats]:
         """For drawing: a grid for each region, of 1 for a match, 0 for none and NaN for no skin."""
-        agreement, evidence, _ = self._compare_blocks(unpack_codes(enrolled))
+        [agreement], [evidence], _ = self._compare_blocks(unpack_codes([enrolled]))
         matching = agreement.max(axis=(1, 2)) >= MATCHING_BLOCK_AGREEMENT
         ends = np.cumsum([math.prod(grid) for grid in GRIDS[:-1]])
         parts = np.split(np.where(evidence > 0, matching, np.float32("nan")), ends)

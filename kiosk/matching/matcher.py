@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 
 from kiosk.matching.confirm import Probe, threshold_for
@@ -35,29 +35,36 @@ class Matcher:
 
     def identify(self, template: Template) -> Match:
         compared = []
-        for score, row in self._compare(template):
-            compared.append((score, row))
-            if score >= self.threshold + CLEAR_MARGIN:
+        for batch in self._compare(template):
+            compared += batch
+            if max(compared)[0] >= self.threshold + CLEAR_MARGIN:
                 break
         return self._judge(*max(compared)) if compared else Match(None, None, 0, NOBODY_ENROLLED)
 
     def candidates(self, template: Template) -> list[Match]:
         """A match for each shortlisted hand, best first. Only a confirmed one names its hand."""
-        hand_ids = self._gallery.hand_ids
-        best = {hand_ids[row]: (score, row) for score, row in sorted(self._compare(template))}
+        hand_ids, compared = self._gallery.hand_ids, sorted(chain(*self._compare(template)))
+        best = {hand_ids[row]: (score, row) for score, row in compared}
         return [self._judge(score, row) for score, row in sorted(best.values(), reverse=True)]
 
-    def _compare(self, template: Template) -> Iterator[tuple[float, int]]:
-        """The score and row of each enrolled picture that is worth a look, likeliest first."""
-        gallery = self._gallery
-        probe = Probe(template)
+    def _compare(self, template: Template) -> Iterator[list[tuple[float, int]]]:
+        """The score and row of each enrolled picture that is worth a look, in three rounds."""
+        gallery, probe = self._gallery, Probe(template)
+
+        def scored(rows: list[int]) -> list[tuple[float, int]]:
+            return list(zip(probe.similarities(map(gallery.codes, rows)), rows, strict=True))
+
         shortlist = gallery.ranker.shortlist(template.features, gallery.ranked, SHORTLIST_HANDS)
-        for place, (_, rows) in enumerate(groupby(shortlist.tolist(), gallery.hand_ids.item)):
-            for tried, row in enumerate(rows):
-                score = probe.similarity(gallery.codes(row))
-                yield score, row
-                if place > 0 and tried == 0 and score < PROMISING_SCORE:
-                    break
+        if not len(shortlist):
+            return
+        first, *others = (
+            list(rows) for _, rows in groupby(shortlist.tolist(), gallery.hand_ids.item)
+        )
+        yield scored(first[:1])
+        yield (second := scored([rows[0] for rows in others] + first[1:]))
+        looked_at = zip(others, second, strict=False)
+        promising = [rows for rows, (score, _) in looked_at if score >= PROMISING_SCORE]
+        yield scored([row for rows in promising for row in rows[1:]])
 
     def _judge(self, score: float, row: int) -> Match:
         if score >= self.threshold:

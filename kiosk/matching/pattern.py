@@ -11,9 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kiosk.vision.hand import Floats
-from kiosk.vision.regions import FINGER_SHAPE, NEIGHBOURS, Regions
+from kiosk.vision.regions import FINGER_SHAPE, NEIGHBOURS, PARTS, Regions
 
-PARTS = (slice(0, 4), slice(4, 5))
 # The band that is kept, in cycles a pixel. Below it is shading, and above it mostly noise.
 LOWEST_FREQUENCY = 0.04
 HIGHEST_FREQUENCY = 0.3

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from kiosk.features.bsif import block_histograms, bsif_codes, load_filters
 from kiosk.features.msalbp import block_variation, msalbp_codes
-from kiosk.vision.regions import REGION_NAMES, Regions
+from kiosk.vision.regions import PARTS, REGION_NAMES, Regions
 
 # Unless this is set before it loads, ONNX Runtime makes a device id and reports to its maker.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -22,11 +22,11 @@ Floats = NDArray[np.float32]
 
 REGIONS = len(REGION_NAMES)
 # `kiosk-admin experiments SET --only door` measures what the following numbers are worth.
-# For BSIF, a region is cut into (down, across) blocks.
-GRIDS = dict.fromkeys(REGION_NAMES, (1, 6)) | {"palm": (3, 2)}
+# A pair has a value for each of PARTS. For BSIF, a region is cut into (down, across) blocks.
+GRIDS = ((1, 6), (3, 2))
 BSIF_SIZE, BSIF_BITS = 11, 8
 BSIF_ROW_STEP = 2  # the rows between have much the same codes
-MSALBP_BLOCK_SIDES = dict.fromkeys(REGION_NAMES, 5) | {"palm": 7}
+MSALBP_BLOCK_SIDES = (5, 7)
 MSALBP_BLOCKS = 64  # of the palm; a finger has fewer
 MSALBP_WEIGHT = 0.3
 # So many hands pass the filter of short vectors and reach the full scorer.
@@ -48,7 +48,7 @@ def _walsh_functions(bits: int, order: int) -> Floats:
 
 
 WALSH = _walsh_functions(BSIF_BITS, order=3)
-BSIF_LENGTH = math.prod(GRIDS["palm"]) * WALSH.shape[1]
+BSIF_LENGTH = math.prod(GRIDS[0]) * WALSH.shape[1]
 FEATURE_LENGTH = BSIF_LENGTH + MSALBP_BLOCKS
 
 
@@ -56,14 +56,15 @@ def rank_features(regions: Regions) -> Floats:
     """(REGIONS, FEATURE_LENGTH): BSIF, then MSALBP. A region with no evidence is all zeros."""
     features = np.zeros((REGIONS, FEATURE_LENGTH), np.float32)
     filters = load_filters(BSIF_SIZE, BSIF_BITS)
-    for region in np.flatnonzero(regions.usable):
-        name = REGION_NAMES[region]
-        image, grid = regions.flat[region], GRIDS[name]
-        histograms = block_histograms(bsif_codes(image, filters, BSIF_ROW_STEP), BSIF_BITS, grid)
-        features[region, :BSIF_LENGTH] = (np.sqrt(histograms) @ WALSH).ravel()
-        variation = block_variation(msalbp_codes(image), MSALBP_BLOCK_SIDES[name]).ravel()
-        variation -= variation.sum() / variation.size
-        features[region, BSIF_LENGTH:][: variation.size] = MSALBP_WEIGHT * variation
+    for part, grid, side in zip(PARTS, GRIDS, MSALBP_BLOCK_SIDES, strict=True):
+        images = np.array(regions.flat[part])
+        codes = np.array([bsif_codes(image, filters, BSIF_ROW_STEP) for image in images])
+        histograms = np.sqrt(block_histograms(codes, BSIF_BITS, grid))
+        features[part, :BSIF_LENGTH] = (np.concatenate(histograms) @ WALSH).reshape(len(images), -1)
+        variation = block_variation(msalbp_codes(images), side).reshape(len(images), -1)
+        variation -= variation.mean(axis=1, keepdims=True)
+        features[part, BSIF_LENGTH:][:, : variation.shape[1]] = MSALBP_WEIGHT * variation
+    features[np.logical_not(regions.usable)] = 0
     return features
 
 

@@ -6,7 +6,7 @@ from functools import cache
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from kiosk.vision.hand import FINGERS, THUMB, WRIST, Floats, Hand, Image
 from kiosk.vision.sampling import halve, sample
@@ -15,6 +15,7 @@ REGION_NAMES = ("index", "middle", "ring", "little", "palm")
 FINGER_SHAPE = (20, 72)
 PALM_SHAPE = (56, 56)
 SHAPES = (FINGER_SHAPE,) * 4 + (PALM_SHAPE,)
+PARTS = (slice(0, 4), slice(4, 5))  # the fingers and the palm, each with regions of one shape
 LARGE_PALM_PIXELS = 300  # across; a smaller one would be blurred by being halved first
 GREEN = 1
 BLOWN_OUT = 250
@@ -51,23 +52,21 @@ class Regions:
     length_pixels: float  # of the palm in the frame
 
 
-def strip(start: Floats, end: Floats, width_ratio: float, chirality: float) -> Floats:
-    """The top left, top right and bottom left corners of a rectangle along a line."""
-    along = end - start
-    across = np.array([-along[1], along[0]]) * width_ratio * chirality
-    return np.array([start - across / 2, end - across / 2, start + across / 2], np.float32)
+def strip(start: Floats, end: Floats, width_ratio: ArrayLike, chirality: float) -> Floats:
+    """The top left, top right and bottom left corners of a rectangle along a line, or of many."""
+    half = (end - start)[..., ::-1] * np.multiply(width_ratio, [-chirality / 2, chirality / 2])
+    return np.array([start - half, end - half, start + half], np.float32).swapaxes(0, -2)
 
 
-def region_corners(hand: Hand) -> list[Floats]:
-    points, span, chirality = hand.outline, hand.span_pixels, hand.chirality
-    corners = []
-    for base, *_, tip in FINGERS:
-        start = points[base]
-        end = start + FINGER_OVERSHOOT * (points[tip] - start)
-        # Leaning forward shortens a finger and leaves it as wide, so width follows the knuckles.
-        width_ratio = 0.08 + 0.246 * span / max(math.dist(start, end), 1)
-        corners.append(strip(start, end, width_ratio, chirality))
-    return [*corners, (PALM_FIT @ points[list(PALM_LAYOUT)]).astype(np.float32)]
+def region_corners(hand: Hand) -> Floats:
+    """As (regions, corners, 2)."""
+    points = hand.outline
+    starts = points[FINGERS[0][0] :: len(FINGERS[0])]
+    along = FINGER_OVERSHOOT * (points[FINGERS[0][-1] :: len(FINGERS[0])] - starts)
+    # Leaning forward shortens a finger and leaves it as wide, so width follows the knuckles.
+    width_ratios = 0.08 + 0.246 * hand.span_pixels / np.maximum(np.hypot(*along.T), 1)
+    fingers = strip(starts, starts + along, width_ratios[:, None], hand.chirality)
+    return np.concatenate([fingers, [PALM_FIT @ points[list(PALM_LAYOUT)]]], dtype=np.float32)
 
 
 @cache
@@ -143,7 +142,7 @@ def under_thumb(hand: Hand, palm_corners: Floats) -> NDArray[np.bool_]:
 
 
 def cut_regions(frame: Image, hand: Hand) -> Regions:
-    in_whole_frame = np.array(region_corners(hand))
+    in_whole_frame = region_corners(hand)
     part, corners = _grey_around(frame, in_whole_frame)
     places = list(zip(corners, SHAPES, strict=True))
     greys = tuple(_cut_finely(part, *place) for place in places)

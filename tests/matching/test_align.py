@@ -28,12 +28,12 @@ def blocks_at(pattern, down=MAX_SHIFT, across=MAX_SHIFT):
 
 
 def unpacked(pattern):
-    return unpack_codes(pack_codes(pattern, np.zeros((2, 2)), detail=0))
+    return unpack_codes([pack_codes(pattern, np.zeros((2, 2)), detail=0)])
 
 
 def test_packed_blocks_correlate_as_their_pixels_do():
     shown, kept = random_pattern(1), random_pattern(2)
-    found = correlate(at_every_shift(shown), unpacked(kept).pixels)
+    [found] = correlate(at_every_shift(shown), unpacked(kept).pixels)
     for down, across in product(range(SHIFTS), repeat=2):
         expected = (blocks_at(shown, down, across) * blocks_at(kept)).sum(axis=(1, 2))
         assert np.allclose(found[:, down, across], expected, atol=1e-3)
@@ -43,13 +43,13 @@ def test_grain_is_a_block_s_correlation_with_itself():
     pattern = random_pattern(3)
     padded = np.pad(blocks_at(pattern), [(0, 0), (8, 8), (8, 8)])
     expected = [(padded * np.roll(padded, by, (1, 2))).sum(axis=(1, 2)) for by in GRAIN_SHIFTS]
-    assert np.allclose(unpacked(pattern).grain.T, np.divide(expected, BLOCK**2), rtol=1e-3)
+    assert np.allclose(unpacked(pattern).grain[0].T, np.divide(expected, BLOCK**2), rtol=1e-3)
 
 
 def peaks(places, height):
     agreement = np.zeros((BLOCKS, SHIFTS, SHIFTS), np.float32)
     agreement[np.arange(BLOCKS), MAX_SHIFT, places] = height
-    return aligned_agreement(agreement)
+    return aligned_agreement(agreement[None])[0]
 
 
 def test_blocks_that_shift_together_add_up_and_blocks_that_go_their_own_way_do_not():

@@ -31,7 +31,7 @@ def compare_strangers(folder: Path) -> list[Comparison]:
         probe = Probe(template)
         strangers = [each.codes for other, each in enrolled if other != person]
         chosen = random.permutation(len(strangers))[: PAIRS_PER_SET // len(shown)]
-        comparisons += [probe.compare(strangers[place]) for place in chosen]
+        comparisons += [probe.compare([strangers[place] for place in chosen])]
     return comparisons
 
 
@@ -45,8 +45,7 @@ def fit_part(agreement: Doubles, traits: Doubles) -> tuple[Doubles, Doubles]:
 
 def main(folder: Path) -> None:
     comparisons = [pair for name in SETS for pair in compare_strangers(folder / name)]
-    agreement, evidence, traits, _ = map(np.array, zip(*comparisons, strict=True))
-    pairs = Comparison(agreement, evidence, traits, detail=0)
+    pairs = Comparison(*map(np.concatenate, zip(*comparisons, strict=True)))
     fits = [
         fit_part(pairs.agreement[seen, part], pairs.traits[seen, part])
         for part, seen in enumerate(pairs.evidence.T >= MIN_PART_EVIDENCE)

@@ -41,9 +41,8 @@ def palm_alone(path: Path) -> Template:
 
 
 def palm_score(probe: Probe, enrolled: list[Template]) -> float:
-    return STRANGER_DEVIATION * max(
-        probe.compare(each.codes).above_chance()[1] for each in enrolled
-    )
+    comparison = probe.compare([each.codes for each in enrolled])
+    return STRANGER_DEVIATION * float(comparison.above_chance()[:, 1].max())
 
 
 def across_months(folder: Path) -> dict[str, list[float]]:

@@ -47,8 +47,7 @@ class Tail(NamedTuple):
 def scores_between(shown: list[Shown], enrolled: list[Shown]) -> Doubles:
     scores = []
     for person, template in shown:
-        probe = Probe(template)
-        scores += [probe.similarity(each.codes) for other, each in enrolled if other != person]
+        scores += Probe(template).similarities(e.codes for other, e in enrolled if other != person)
     return np.array(scores)
 
 

@@ -38,8 +38,8 @@ class FirstPictures(Matcher):
         self._person_id = person_id
 
     def identify(self, template: Template) -> Match:
-        probe = Probe(template)
-        score = max((probe.similarity(each.codes) for each in self.templates), default=0.0)
+        scores = Probe(template).similarities(each.codes for each in self.templates)
+        score = max(scores, default=0.0)
         if score >= self.threshold:
             return Match(INVITEE, 0, score, RECOGNISED)
         self.look_up(template)

@@ -17,10 +17,11 @@ from skimage.util import view_as_blocks
 
 from benchmarks.speed.cache import ROOT
 from benchmarks.speed.peer_model import landmarker_model
-from benchmarks.speed.worker import SETTLING_FRAMES, cpu_ms, grey_region, serve, video_frames
+from benchmarks.speed.worker import cpu_ms, grey_region, next_frame, serve, video_frames
 
 FILTERS = np.load(ROOT / "kiosk/features/bsif_filters.npz")["17x17_12bit"]
 FINGER_SHAPE, PALM_SHAPE = (30, 150), (160, 180)
+SETTLING_FRAMES = 3
 TIMESTAMPS_MS = itertools.count(step=33)
 
 
@@ -59,9 +60,9 @@ def track(image: Any) -> bool:
 
 
 def tracking(path: str) -> list[float]:
-    image = from_camera(cv2.imread(path))
-    has_settled = [track(image) for _ in range(SETTLING_FRAMES)][-1]
-    return [cpu_ms(track, image)] if has_settled else []
+    frame = cv2.imread(path)
+    has_settled = [track(from_camera(frame)) for _ in range(SETTLING_FRAMES)][-1]
+    return [cpu_ms(track, from_camera(next_frame(frame)))] if has_settled else []
 
 
 def still(path: str) -> list[float]:
@@ -69,9 +70,9 @@ def still(path: str) -> list[float]:
     return [cpu_ms(lambda: find(as_image(cv2.imread(path, cv2.IMREAD_COLOR_RGB))))]
 
 
-def watch(video: str) -> list[float]:
+def watch(video: str, order: list[int] | None) -> list[float]:
     landmarker("VIDEO")  # loading it is not timed
-    return [sum(cpu_ms(track, from_camera(frame)) for frame, _ in video_frames(video))]
+    return [sum(cpu_ms(track, from_camera(frame)) for frame, _ in video_frames(video, order))]
 
 
 def msalbp_of_finger(path: str) -> list[float]:

@@ -9,6 +9,7 @@ from benchmarks.speed.probes import owners, strangers
 from benchmarks.speed.sides import ask, medians
 from benchmarks.speed.sites import site_of
 from benchmarks.speed.table import Row
+from benchmarks.speed.walk_ups import walk_ups, walkers_site
 from kiosk.matching.gallery import Gallery
 from kiosk.matching.matcher import SHORTLIST_HANDS
 from kiosk.matching.template import read_hand
@@ -19,6 +20,8 @@ from kiosk_admin.site.store import open_site
 
 SHOWN_OWNERS = 40  # a site of 100 hands has them all
 ROUNDS = 3
+
+type Video = tuple[Path, list[int] | None]  # with the order of its frames, unless it plays as it is
 
 
 def _pictures() -> dict[str, list[Path]]:
@@ -31,13 +34,15 @@ def _pictures() -> dict[str, list[Path]]:
 def tracked() -> Iterator[Row]:
     site = site_of(1000)
     for who, pictures in _pictures().items():
-        ours, tracking = medians(
+        steady, moving, tracking = medians(
             pictures,
             lambda path: ask("ours", "tracked_verdict", site, path),
+            lambda path: ask("ours", "tracked_verdict", site, path, True),
             lambda path: ask("peer", "tracking", path),
         )
         work = f"Tracked frame to verdict, 1,000 hands, {who}"
-        yield Row(work, ours, "ms", 1, ("MediaPipe's tracking", tracking))
+        yield Row(work, steady, "ms", 1, ("MediaPipe's tracking", tracking))
+        yield Row("The same if the hand has just moved far", moving, "ms", None, ("", tracking))
 
 
 def growth() -> Iterator[Row]:
@@ -77,25 +82,29 @@ def still() -> Iterator[Row]:
     yield Row(work, ours, "ms", 1.2, ("MediaPipe, given the file,", from_file))
 
 
-def _watch(video: Path, admits: bool) -> list[float]:
+def _watch(site: Path, clips: list[Video], admits: bool | None) -> list[float]:
     return medians(
-        [video] * ROUNDS,
-        lambda path: ask("ours", "watch", site_of(1000), path, admits),
-        lambda path: ask("peer", "watch", path),
+        clips,
+        lambda video: ask("ours", "watch", site, *video, admits),
+        lambda video: ask("peer", "watch", *video),
     )
 
 
 def walk_up() -> Iterator[Row]:
-    clips = {"drawn, 5 s": videos.walk_up()}
+    def row(name: str, site: Path, clips: list[Video], admits: bool | None = True) -> Row:
+        ours, peer = _watch(site, clips, admits)
+        return Row(f"CPU for a walk-up, {name}", ours, "ms", 0.5, ("MediaPipe's tracking", peer))
+
+    yield row("drawn, 5 s", site_of(1000), [(videos.walk_up(), None)] * ROUNDS)
     if SOURCE == "real":
-        clips["real, 10 s"] = REAL_HANDS / "videos" / "back-bending-fingers.mp4"
-    for name, video in clips.items():
-        ours, peer = _watch(video, admits=True)
-        yield Row(f"CPU for a walk-up, {name}", ours, "ms", 0.5, ("MediaPipe's tracking", peer))
+        clips: list[Video] = [(each.clip.path, each.file_order) for each in walk_ups()]
+        yield row(f"{len(clips)} real ones", walkers_site(), clips, admits=None)
+        slow = REAL_HANDS / "videos" / "back-bending-fingers.mp4"
+        yield row("a slow real one, 10 s", site_of(1000), [(slow, None)] * ROUNDS)
 
 
 def idle() -> Iterator[Row]:
-    ours, peer = _watch(videos.empty_scene(), admits=False)
+    ours, peer = _watch(site_of(1000), [(videos.empty_scene(), None)] * ROUNDS, admits=False)
     yield Row("CPU for 10 s of an empty scene", ours, "ms", 0.1, ("MediaPipe", peer))
     # At worst, the hand came just after the frame before the first that shows it.
     moments = [(frame - 1) / videos.RATE for frame in videos.APPEARANCES]

@@ -10,9 +10,9 @@ import numpy as np
 from benchmarks.speed.cache import cached
 from benchmarks.speed.probes import CAMERA_SIZE
 from benchmarks.speed.sites import WALKER_SEEDS
+from benchmarks.speed.worker import RATE
 from kiosk_admin.demo.synthetic import draw_hand, draw_room, walk_up_frames, write_video
 
-RATE = 30
 NOISE_LEVELS = 3.0
 # A brisk walk-up is the drawn one played a quarter faster, without its wait after the gesture.
 BRISK_DRAWN_RATE = 24

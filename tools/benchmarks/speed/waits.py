@@ -11,7 +11,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.speed.cache import SOURCE
 from benchmarks.speed.table import Row
-from benchmarks.speed.walk_ups import RATE, WalkUp, walk_ups, walkers_site
+from benchmarks.speed.walk_ups import WalkUp, walk_ups, walkers_site
+from benchmarks.speed.worker import RATE
 from kiosk.attempt.attempt import Enrolled
 from kiosk.attempt.pipeline import IDLE_GAP_SECONDS, FramePipeline
 from kiosk.camera.frame import Frame, next_due

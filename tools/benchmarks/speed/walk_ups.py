@@ -14,13 +14,13 @@ from benchmarks.liveness.films import walk_up_order
 from benchmarks.liveness.takes import Clip, list_clips
 from benchmarks.speed.cache import REAL_HANDS, cached
 from benchmarks.speed.sites import CONSENT, site_of
+from benchmarks.speed.worker import RATE
 from kiosk_admin.demo.synthetic import draw_room, write_video
 from kiosk_admin.enrolment.enrol import Terms, enrol_files
 from kiosk_admin.enrolment.folders import Applicant
 from kiosk_admin.enrolment.gallery import site_matcher
 from kiosk_admin.site.store import open_site
 
-RATE = 30
 LEAD_SECONDS, TAIL_SECONDS = 1.2, 1.5
 # A turn in the queue, in frames: the hand is open, makes its fist, is open again, and has gone.
 TURN_FRAMES = (12, 60, 6, 6)

@@ -5,11 +5,16 @@ import os
 import sys
 import time
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any
 
 import cv2
+import numpy as np
 
-SETTLING_FRAMES = 3
+RATE = 30
+# A hand held out drifts about this far from one frame to the next, under this much sensor noise.
+DRIFT = np.array([[1, 0.004, 2.5], [-0.004, 1, 1.5]])
+NOISE_LEVELS = 2.0
 
 
 def serve(*jobs: Callable[..., list[float]]) -> None:
@@ -30,8 +35,20 @@ def cpu_ms(work: Callable[..., object], *arguments: Any) -> float:
     return 1000 * (time.process_time() - began)
 
 
-def video_frames(path: str) -> Iterator[tuple[Any, float]]:
-    """Each frame with its time. A decoder's own threads would count toward `cpu_ms`."""
+def next_frame(frame: Any) -> Any:
+    """The picture as a camera might see it a moment later."""
+    moved = cv2.warpAffine(frame, DRIFT, frame.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
+    noise = cv2.randn(np.empty(frame.shape, np.int16), np.zeros(3), np.full(3, NOISE_LEVELS))
+    return cv2.add(moved, noise, dtype=cv2.CV_8U)
+
+
+def video_frames(path: str, order: list[int] | None = None) -> Iterator[tuple[Any, float]]:
+    """Each frame with its time, or the frames of an `order` at RATE."""
+    if order:
+        frames = [frame for frame, _ in islice(video_frames(path), max(order) + 1)]
+        yield from ((frames[number].copy(), at / RATE) for at, number in enumerate(order))
+        return
+    # A decoder's own threads would count toward `cpu_ms`.
     video = cv2.VideoCapture(path, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
     while (frame := video.read()[1]) is not None:
         yield frame, video.get(cv2.CAP_PROP_POS_MSEC) / 1000

@@ -76,8 +76,8 @@ def score_door(readings: Readings[Template], stages: Stages) -> DoorScores:
         )
         on_list[hands[rows]] = True
         if stages.confirm:
-            probe = Probe(template)
-            np.fmax.at(scores, hands[rows], [probe.similarity(enrolled[row].codes) for row in rows])
+            confirmed = Probe(template).similarities(enrolled[row].codes for row in rows)
+            np.fmax.at(scores, hands[rows], confirmed)
         else:
             scores[:] = ranker.score(shown[None], projected, gallery.members)[0]
     milliseconds = 1000 * (time.thread_time() - started) / len(table)

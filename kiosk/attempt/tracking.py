@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 from kiosk.attempt.motion import MotionGate
@@ -36,17 +35,14 @@ class Sighting:
     def is_steady(self) -> bool:
         return self.speed <= STEADY_PER_SECOND
 
-    @cached_property
-    def keyframe(self) -> Keyframe:
-        return Keyframe(self.frame.image, self.hand)
-
 
 class Tracker:
     def __init__(self, finder: HandFinder) -> None:
         self._finder = finder
         self._gate = MotionGate()
         self._last: Sighting | None = None
-        self._located: Sighting | None = None  # the latest that came from the network
+        self._keyframe: Keyframe | None = None
+        self._keyframe_until = -math.inf
 
     @property
     def hand_in_view(self) -> bool:
@@ -55,7 +51,8 @@ class Tracker:
 
     def step(self, frame: Frame, may_change_hands: bool = True) -> Sighting | None:
         last = self._last
-        carried = self._carry(frame)
+        keyframe = self._keyframe if frame.captured_at <= self._keyframe_until else None
+        carried = keyframe.carry(frame.image) if keyframe else None
         hand = carried or (self._finder.follow(frame.image, last.hand) if last else None)
         if hand is None:
             hand = self._search(frame) if self._gate.worth_searching(frame) else None
@@ -67,20 +64,16 @@ class Tracker:
             last, hand = None, nearer
         if last and frame.captured_at - last.frame.captured_at > GONE_SECONDS and not hand:
             self._last = None
+        if hand is None or hand is not carried:
+            self._keyframe = None
         if hand is None:
             return None
         self._gate.note_hand(frame)
-        self._last = sighting_after(last, frame, hand)
-        if hand is not carried:
-            self._located = self._last
-        return self._last
-
-    def _carry(self, frame: Frame) -> Hand | None:
-        last, located = self._last, self._located
-        if not (last and located and (last.is_steady or last.link == "new")):
-            return None
-        is_fresh = frame.captured_at - located.frame.captured_at <= LONGEST_CARRY_SECONDS
-        return located.keyframe.carry(frame.image) if is_fresh else None
+        seen = self._last = sighting_after(last, frame, hand)
+        if hand is not carried and (seen.is_steady or seen.link == "new"):
+            self._keyframe = Keyframe(frame.image, hand)
+            self._keyframe_until = frame.captured_at + LONGEST_CARRY_SECONDS
+        return seen
 
     def _palms(self, frame: Frame) -> list[Window]:
         """The largest comes first, as it is the nearest to the camera."""

@@ -76,16 +76,15 @@ def patches_of(pattern: Pattern) -> Floats:
 
 
 def _grain(blocks: NDArray[np.int8]) -> Floats:
-    side = BLOCK + GRAIN_REACH
+    side, reach = BLOCK + GRAIN_REACH, GRAIN_REACH
     padded = np.zeros((BLOCKS, side + 1, side), np.float32)
-    padded[:, :BLOCK, :BLOCK] = blocks
+    padded[:, :BLOCK, reach:] = blocks
     # With a block's rows in one line, a shift is an offset along it.
-    block, _, pixel = padded.strides
-    shifted = strided(
-        padded, (BLOCKS, (GRAIN_REACH + 1) * side, BLOCK * side), (block, pixel, pixel)
-    )
-    products = np.vecdot(shifted[:, GRAIN_SHIFTS @ (side, 1)], shifted[:, :1])
-    return np.asarray(products / (BLOCK * LEVELS_PER_DEVIATION) ** 2, np.float32)
+    shape = (BLOCKS, reach + 1, 2 * reach + 1, BLOCK * side)
+    shifted = strided(padded, shape, (*padded.strides, padded.itemsize))
+    products = np.vecdot(shifted, shifted[:, :1, reach : reach + 1])
+    grain = products[:, GRAIN_SHIFTS[:, 0], GRAIN_SHIFTS[:, 1] + reach]
+    return np.asarray(grain / (BLOCK * LEVELS_PER_DEVIATION) ** 2, np.float32)
 
 
 def pack_codes(pattern: Pattern, lines: Floats, detail: float) -> Codes:

@@ -53,9 +53,13 @@ def _blur_along(skin: Floats, sigma: float) -> Floats:
     return np.asarray(cv2.GaussianBlur(rows, (0, 1), sigma), np.float32).reshape(skin.shape)
 
 
+def _mean_product(one: Floats, other: Floats) -> float:
+    return float(np.vdot(one, other)) / one.size
+
+
 def _shared_power(skin: Floats) -> float:
     """What rows two apart have in common. A crease runs across a finger, and noise does not."""
-    return max(float((skin[:, 2:] * skin[:, :-2]).mean()), 0)
+    return max(_mean_product(skin[:, 2:], skin[:, :-2]), 0)
 
 
 def _sharpness_and_clarity(skin: Floats) -> tuple[float, float]:
@@ -68,7 +72,7 @@ def _sharpness_and_clarity(skin: Floats) -> tuple[float, float]:
     fine, coarse = np.array([fine, coarse]) / np.sqrt(np.abs(power) + 1e-10)
     both = fine + coarse
     sharpness = math.sqrt(_shared_power(fine) / max(_shared_power(coarse), 0.1))
-    return 100 * sharpness, 100 * _shared_power(both) / max(float((both * both).mean()), 1e-6)
+    return 100 * sharpness, 100 * _shared_power(both) / max(_mean_product(both, both), 1e-6)
 
 
 def quality_of(hand: Hand, regions: Regions) -> Quality:

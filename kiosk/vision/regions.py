@@ -80,7 +80,7 @@ def _corner_weights(shape: tuple[int, int]) -> NDArray[np.float64]:
 def _grey_around(frame: Image, corners: Floats) -> tuple[Image, Floats]:
     """The part that these regions need, in grey, and their places in it."""
     fourth = corners[:, 1] + corners[:, 2] - corners[:, 0]
-    x, y, width, height = cv2.boundingRect(np.vstack([*corners, fourth]))
+    x, y, width, height = cv2.boundingRect(np.concatenate([corners.reshape(-1, 2), fourth]))
     left, top = (
         min(max(at - 2, 0), side - 1) for at, side in zip((x, y), frame.shape[1::-1], strict=True)
     )
@@ -109,8 +109,11 @@ def _cut_finely(frame: Image, corners: Floats, shape: tuple[int, int]) -> Floats
 
 def in_frame(frame: Image, corners: Floats, shape: tuple[int, int]) -> NDArray[np.bool_]:
     """Which pixels of that same cut lie in the frame."""
-    to_region = cv2.invertAffineTransform(corners.T @ _corner_weights(shape))
     right, bottom = frame.shape[1] - 1, frame.shape[0] - 1
+    (x0, y0), (x1, y1), (x2, y2) = three = corners.tolist()
+    if all(0 <= x <= right and 0 <= y <= bottom for x, y in [*three, (x1 + x2 - x0, y1 + y2 - y0)]):
+        return np.ones(shape, np.bool_)
+    to_region = cv2.invertAffineTransform(corners.T @ _corner_weights(shape))
     edge = np.array([[0, 0, 1], [right, 0, 1], [right, bottom, 1], [0, bottom, 1]]) @ to_region.T
     inside = cv2.fillConvexPoly(np.zeros(shape, np.uint8), edge.round().astype(np.int32), 1)
     return inside.view(np.bool_)

@@ -7,9 +7,10 @@ from typing import Literal
 from kiosk.attempt.motion import MotionGate
 from kiosk.attempt.pose import PALM, TIPS, is_open, palm_size, travel
 from kiosk.camera.frame import Frame
-from kiosk.vision.finder import HandFinder, Window, whole_frame, window_around
+from kiosk.vision.finder import HandFinder
 from kiosk.vision.flow import Keyframe
 from kiosk.vision.hand import Hand
+from kiosk.vision.windows import Window, whole_frame, window_around
 
 UNBROKEN_SECONDS = 0.35  # bridges a blurred frame or two at 10 frames a second
 GONE_SECONDS = 0.6
@@ -75,13 +76,12 @@ class Tracker:
             self._keyframe_until = frame.captured_at + LONGEST_CARRY_SECONDS
         return seen
 
-    def _palms(self, frame: Frame) -> list[Window]:
-        """The largest comes first, as it is the nearest to the camera."""
-        return sorted(self._finder.detect(frame.image), key=lambda window: -window.side)
-
     def _search(self, frame: Frame) -> Hand | None:
-        hand = self._finder.search(frame.image, [*self._palms(frame), whole_frame(frame.image)])
-        last = self._last
+        finder, image, last = self._finder, frame.image, self._last
+        glanced = nearest_first(finder.glance(image))[:1]
+        hand = finder.search(image, glanced)
+        if not (hand and glanced[0].holds(hand)):
+            hand = finder.search(image, [*nearest_first(finder.detect(image)), whole_frame(image)])
         # A hand that is lost for a moment does not give up its turn to one further away.
         if hand and last and is_nearer(last.hand, hand) and is_elsewhere(last.hand, hand):
             return None
@@ -91,11 +91,15 @@ class Tracker:
         own = window_around(followed)
         others = [
             palm
-            for palm in self._palms(frame)
+            for palm in nearest_first(self._finder.detect(frame.image))
             if math.dist(palm.centre, own.centre) > palm_size(followed) / 2
         ]
         hand = self._finder.search(frame.image, others)
         return hand if hand and is_nearer(hand, followed) and is_elsewhere(followed, hand) else None
+
+
+def nearest_first(palms: list[Window]) -> list[Window]:
+    return sorted(palms, key=lambda window: -window.side)
 
 
 def is_nearer(hand: Hand, other: Hand) -> bool:

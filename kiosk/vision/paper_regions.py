@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from kiosk.vision.finder import unit
 from kiosk.vision.hand import FINGERS, THUMB, Floats, Hand
 from kiosk.vision.regions import strip
 from kiosk.vision.single_finger import Finger
+from kiosk.vision.windows import unit
 
 FINGER_NAMES = ("index", "middle", "ring", "little")
 INNER_SHAPE = (30, 150)

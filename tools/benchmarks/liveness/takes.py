@@ -11,9 +11,10 @@ import cv2
 import numpy as np
 
 from kiosk.attempt.pose import PALM, reaches
-from kiosk.vision.finder import HandFinder, window_around
+from kiosk.vision.finder import HandFinder
 from kiosk.vision.hand import FINGERS, THUMB, WRIST, Hand
 from kiosk.vision.sampling import sample
+from kiosk.vision.windows import window_around
 
 SIDE = 400
 PALM_PIXELS = 125

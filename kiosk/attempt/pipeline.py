@@ -3,6 +3,7 @@
 from kiosk.attempt.attempt import Attempt, Enrolled
 from kiosk.attempt.coaching import Coach
 from kiosk.attempt.darkness import DarkFrames
+from kiosk.attempt.handover import Handover
 from kiosk.attempt.tracking import Sighting, Tracker
 from kiosk.camera.frame import Frame
 from kiosk.ipc.messages import Flicker, FromRecogniser, Hint, Trouble, Verdict
@@ -30,6 +31,7 @@ class FramePipeline:
         self._liveness = liveness
         self._lamp = lamp if liveness else None
         self._attempt: Attempt | None = None
+        self._handover: Handover | None = None  # once the attempt has named someone
         self._flicker = Flicker(False)
         self._has_fallen = self._has_risen = False  # the light, during this attempt
 
@@ -67,7 +69,7 @@ class FramePipeline:
         in_gesture = bool(self._attempt and self._attempt.is_in_gesture)
         sighting = self.sighting = self._tracker.step(frame, may_change_hands=not in_gesture)
         messages: list[FromRecogniser] = []
-        if not self._tracker.hand_in_view or (sighting and sighting.link == "new"):
+        if not self._tracker.hand_in_view or (sighting and self._is_next_hand(sighting, enrolled)):
             messages += self.end_attempt(now)
         if sighting:
             self._attempt = self._attempt or Attempt(now, self._liveness, self._lamp)
@@ -82,8 +84,13 @@ class FramePipeline:
 
     def end_attempt(self, now: float) -> list[FromRecogniser]:
         """The hand has gone, or the frames have ended."""
-        attempt, self._attempt = self._attempt, None
+        attempt, self._attempt, self._handover = self._attempt, None, None
         return self._report(attempt, attempt.give_up(now)) if attempt else []
+
+    def _is_next_hand(self, sighting: Sighting, enrolled: Enrolled | None) -> bool:
+        return sighting.link == "new" or bool(
+            self._handover and enrolled and self._handover.has_happened(sighting, enrolled)
+        )
 
     def _steer_lamp(self) -> list[FromRecogniser]:
         """A lamp that blinds shows as a fall and a rise. A change of exposure is only one."""
@@ -96,6 +103,7 @@ class FramePipeline:
     def _report(self, attempt: Attempt, verdict: Verdict | None) -> list[FromRecogniser]:
         if verdict is None:
             return []
+        self._handover = Handover(verdict.person_id) if verdict.person_id else None
         self.reflection = attempt.reflection
         if attempt.reflection is None:
             return [verdict]

@@ -1,6 +1,7 @@
 """Follow the nearest hand from frame to frame, and say when it may no longer be the same one."""
 
 import math
+from copy import replace
 from dataclasses import dataclass
 from typing import Literal
 
@@ -31,6 +32,7 @@ class Sighting:
     hand: Hand
     link: Link  # to the sighting before; "broken" is the same showing, but proves nothing
     speed: float  # of the palm and fingertips, in palm sizes a second
+    is_carried: bool = False  # by optical flow, so it is the very hand of the sighting before
 
     @property
     def is_steady(self) -> bool:
@@ -70,8 +72,8 @@ class Tracker:
         if hand is None:
             return None
         self._gate.note_hand(frame)
-        seen = self._last = sighting_after(last, frame, hand)
-        if hand is not carried and (seen.is_steady or seen.link == "new"):
+        seen = self._last = replace(sighting_after(last, frame, hand), is_carried=hand is carried)
+        if not seen.is_carried and (seen.is_steady or seen.link == "new"):
             self._keyframe = Keyframe(frame.image, hand)
             self._keyframe_until = frame.captured_at + LONGEST_CARRY_SECONDS
         return seen

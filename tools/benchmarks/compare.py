@@ -23,6 +23,7 @@ PARTS = (
     recognition.idle,
     recognition.features,
     waits.waits,
+    daemon.queue,
     daemon.relay,
     daemon.memory,
     daemon.start,

@@ -1,5 +1,6 @@
 """The rows of the real daemon, with its real recogniser, on a simulated board."""
 
+import json
 import os
 import re
 import shlex
@@ -8,15 +9,17 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import msgspec
 
 from benchmarks.speed import videos
+from benchmarks.speed.cache import SOURCE
 from benchmarks.speed.sites import WALKER_SEEDS, site_of, write_config
 from benchmarks.speed.table import Row
 from benchmarks.speed.timing import command_words, run, scratch
+from benchmarks.speed.walk_ups import TURN_FRAMES, queue_of, queue_video, walkers_site
 from kiosk.config import load_config
 from kiosk.control import Status
 from kiosk.diagnostics.checks.status import ask_door
@@ -24,6 +27,7 @@ from kiosk.hardware.simulated import SimulatedWires
 from kiosk.ipc.messages import FromRecogniser, Guidance, Verdict
 
 STARTS = 5
+QUEUE_TURNS = 45
 PATIENCE_SECONDS = 60
 # The door as `kiosk run` starts it, with a copy of all that its recogniser says.
 TAPPED_RECOGNISER = f"{shlex.quote(sys.executable)} -Pm kiosk.recogniser kiosk.toml | tee said"
@@ -65,12 +69,16 @@ def install_site(folder: Path) -> None:
 
 
 @contextmanager
-def door_of(hands: int, video: Path) -> Iterator[Path]:
+def _door_at(site: Path, video: Path) -> Iterator[Path]:
     with scratch() as folder:
-        (folder / "site").symlink_to(site_of(hands))
+        (folder / "site").symlink_to(site)
         write_config(folder, video)
         install_site(folder)
         yield folder
+
+
+def door_of(hands: int, video: Path) -> AbstractContextManager[Path]:
+    return _door_at(site_of(hands), video)
 
 
 def _peak_megabytes(status: Status) -> float:
@@ -138,3 +146,22 @@ def _gesture_end(verdict: Verdict, played_from: float) -> float:
     walk_ups = (verdict.captured_at - played_from) * videos.RATE // videos.BRISK_FRAMES
     frame = walk_ups * videos.BRISK_FRAMES + videos.BRISK_GESTURE_ENDS
     return min(played_from + frame / videos.RATE, verdict.captured_at)
+
+
+def queue() -> Iterator[Row]:
+    """Real people, each taking 2 s over the fist, at a door that unlocks for its default time."""
+    if SOURCE != "real":
+        return
+    with _door_at(walkers_site(), queue_video(QUEUE_TURNS)) as folder:
+        config = folder / "kiosk.toml"
+        config.write_text(re.sub(r"door.unlock_seconds.*", "", config.read_text()))
+        run(folder, "kiosk run")
+        events = map(
+            json.loads, run(folder, "kiosk events --json --since today").output.splitlines()
+        )
+    admitted = [event["person"] for event in events if event["kind"] == "granted"]
+    waiting = (clip.person for clip in queue_of(QUEUE_TURNS))
+    assert all(person in waiting for person in admitted), f"admitted out of turn: {admitted}"
+    minutes = QUEUE_TURNS * sum(TURN_FRAMES) / videos.RATE / 60
+    work = f"People through one door in a minute, {len(admitted)} admitted of {QUEUE_TURNS}"
+    yield Row(work, len(admitted) / minutes, "people", 20, at_least=True)

@@ -8,7 +8,7 @@ from kiosk.attempt.bend import is_same_skin
 from kiosk.attempt.gesture import Gesture
 from kiosk.attempt.pose import is_open
 from kiosk.attempt.sampler import FrameSampler
-from kiosk.attempt.tracking import Sighting
+from kiosk.attempt.tracking import Sighting, Turn
 from kiosk.camera.frame import Frame
 from kiosk.ipc.messages import Hint, Verdict
 from kiosk.lamp.history import LampHistory
@@ -85,13 +85,17 @@ class Attempt:
         self._meter = ReflectionMeter(lamp) if lamp else None
 
     @property
-    def is_in_gesture(self) -> bool:
-        """From the first movement of the fingers until the verdict."""
-        candidate = self._candidate
-        return candidate is not None and (
-            candidate.sampler_after is not None
-            or (candidate.gesture is not None and candidate.gesture.is_under_way)
-        )
+    def template(self) -> Template | None:
+        """The last that was searched for."""
+        return self._reading.template if self._reading else None
+
+    @property
+    def turn(self) -> Turn:
+        """It is in its gesture from the first movement of the fingers until the verdict."""
+        if (candidate := self._candidate) is None:
+            return "over" if self.is_over else "waiting"
+        is_moving = candidate.gesture is not None and candidate.gesture.is_under_way
+        return "in gesture" if is_moving or candidate.sampler_after else "waiting"
 
     def see_light(self, frame: Frame, hand: Hand | None) -> None:
         """For every frame, also one that is dark or shows no hand, before `see`."""

@@ -31,7 +31,7 @@ class FramePipeline:
         self._liveness = liveness
         self._lamp = lamp if liveness else None
         self._attempt: Attempt | None = None
-        self._handover: Handover | None = None  # once the attempt has named someone
+        self._handover: Handover | None = None  # once the attempt has its verdict
         self._flicker = Flicker(False)
         self._has_fallen = self._has_risen = False  # the light, during this attempt
 
@@ -66,17 +66,21 @@ class FramePipeline:
             if self._attempt and not self._attempt.is_over:
                 self._attempt.see_light(frame, None)
             return self._steer_lamp()
-        in_gesture = bool(self._attempt and self._attempt.is_in_gesture)
-        sighting = self.sighting = self._tracker.step(frame, may_change_hands=not in_gesture)
+        turn = self._attempt.turn if self._attempt else "waiting"
+        sighting = self.sighting = self._tracker.step(frame, turn)
         messages: list[FromRecogniser] = []
-        if not self._tracker.hand_in_view or (sighting and self._is_next_hand(sighting, enrolled)):
+        if not self._tracker.hand_in_view or self._is_next_hand(sighting, enrolled):
             messages += self.end_attempt(now)
         if sighting:
             self._attempt = self._attempt or Attempt(now, self._liveness, self._lamp)
         if self._attempt and not self._attempt.is_over:
             self._attempt.see_light(frame, sighting.hand if sighting else None)
             if sighting:
-                messages += self._report(self._attempt, self._attempt.see(sighting, enrolled))
+                verdict = self._attempt.see(sighting, enrolled)
+                messages += self._report(self._attempt, verdict)
+                if verdict:
+                    named = verdict.person_id or verdict.recognised_id
+                    self._handover = Handover(self._attempt.template, named)
 
         messages += self._steer_lamp()
         guidance = self._coach.advise(self._attempt.hint if self._attempt else "show_hand", now)
@@ -87,10 +91,11 @@ class FramePipeline:
         attempt, self._attempt, self._handover = self._attempt, None, None
         return self._report(attempt, attempt.give_up(now)) if attempt else []
 
-    def _is_next_hand(self, sighting: Sighting, enrolled: Enrolled | None) -> bool:
-        return sighting.link == "new" or bool(
-            self._handover and enrolled and self._handover.has_happened(sighting, enrolled)
-        )
+    def _is_next_hand(self, sighting: Sighting | None, enrolled: Enrolled | None) -> bool:
+        if sighting and sighting.link == "new":
+            return True
+        handover = self._handover
+        return bool(handover and enrolled and handover.has_happened(sighting, enrolled.matcher))
 
     def _steer_lamp(self) -> list[FromRecogniser]:
         """A lamp that blinds shows as a fall and a rise. A change of exposure is only one."""
@@ -103,7 +108,6 @@ class FramePipeline:
     def _report(self, attempt: Attempt, verdict: Verdict | None) -> list[FromRecogniser]:
         if verdict is None:
             return []
-        self._handover = Handover(verdict.person_id) if verdict.person_id else None
         self.reflection = attempt.reflection
         if attempt.reflection is None:
             return [verdict]

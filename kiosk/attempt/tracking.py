@@ -15,15 +15,17 @@ from kiosk.vision.windows import Window, whole_frame, window_around
 
 UNBROKEN_SECONDS = 0.35  # bridges a blurred frame or two at 10 frames a second
 GONE_SECONDS = 0.6
-LONGEST_CARRY_SECONDS = 1.0  # or something that once looked like a hand would be followed for ever
+MOST_CARRIED_FRAMES = 16
 # Distances are in palm sizes.
 LANDMARK_JITTER = 0.4
 FASTEST_PER_SECOND = 6.0
 STEADY_PER_SECOND = 1.5
+SETTLED = 0.1  # between two readings of the network; after more, its next may be better
 SIZE_JUMP = 1.6
 NEARER = 1.15  # times the size, so that two hands side by side do not take turns
 
 Link = Literal["unbroken", "broken", "new"]
+Turn = Literal["waiting", "in gesture", "over"]  # of the hand that is followed
 
 
 @dataclass(frozen=True)
@@ -45,47 +47,63 @@ class Tracker:
         self._gate = MotionGate()
         self._last: Sighting | None = None
         self._keyframe: Keyframe | None = None
-        self._keyframe_until = -math.inf
+        self._carries = self._carries_left = 0  # of the keyframe
 
     @property
     def hand_in_view(self) -> bool:
         """True until a lost hand has stayed away for a moment."""
         return self._last is not None
 
-    def step(self, frame: Frame, may_change_hands: bool = True) -> Sighting | None:
-        last = self._last
-        keyframe = self._keyframe if frame.captured_at <= self._keyframe_until else None
-        carried = keyframe.carry(frame.image) if keyframe else None
-        hand = carried or (self._finder.follow(frame.image, last.hand) if last else None)
+    def step(self, frame: Frame, turn: Turn = "waiting") -> Sighting | None:
+        last, carried = self._last, self._carry(frame)
+        hand = followed = carried or (self._finder.follow(frame.image, last.hand) if last else None)
         if hand is None:
-            hand = self._search(frame) if self._gate.worth_searching(frame) else None
+            hand = self._search(frame, turn) if self._gate.worth_searching(frame) else None
         elif (
-            may_change_hands
+            turn != "in gesture"
             and self._gate.worth_searching_beside(frame, hand)
             and (nearer := self._search_nearer(frame, hand))
         ):
             last, hand = None, nearer
         if last and frame.captured_at - last.frame.captured_at > GONE_SECONDS and not hand:
             self._last = None
-        if hand is None or hand is not carried:
-            self._keyframe = None
         if hand is None:
+            self._carries_left = 0
             return None
+        if hand is not followed:
+            self._set_keyframe(frame, hand, 1)
+        elif last and hand is not carried:
+            # Flow would keep a poor reading, so it takes over bit by bit while the readings agree.
+            is_settled = travel(last.hand, hand, PALM + TIPS) <= SETTLED
+            self._set_keyframe(frame, hand, max(2 * self._carries, 1) if is_settled else 0)
         self._gate.note_hand(frame)
-        seen = self._last = replace(sighting_after(last, frame, hand), is_carried=hand is carried)
-        if not seen.is_carried and (seen.is_steady or seen.link == "new"):
-            self._keyframe = Keyframe(frame.image, hand)
-            self._keyframe_until = frame.captured_at + LONGEST_CARRY_SECONDS
-        return seen
+        self._last = replace(sighting_after(last, frame, hand), is_carried=hand is carried)
+        return self._last
 
-    def _search(self, frame: Frame) -> Hand | None:
+    def _carry(self, frame: Frame) -> Hand | None:
+        if not (self._keyframe and self._carries_left):
+            return None
+        self._carries_left -= 1
+        return self._keyframe.carry(frame.image)
+
+    def _set_keyframe(self, frame: Frame, hand: Hand, carries: int) -> None:
+        self._carries = self._carries_left = min(carries, MOST_CARRIED_FRAMES)
+        self._keyframe = Keyframe(frame.image, hand) if carries else None
+
+    def _search(self, frame: Frame, turn: Turn) -> Hand | None:
         finder, image, last = self._finder, frame.image, self._last
         glanced = nearest_first(finder.glance(image))[:1]
         hand = finder.search(image, glanced)
         if not (hand and glanced[0].holds(hand)):
             hand = finder.search(image, [*nearest_first(finder.detect(image)), whole_frame(image)])
         # A hand that is lost for a moment does not give up its turn to one further away.
-        if hand and last and is_nearer(last.hand, hand) and is_elsewhere(last.hand, hand):
+        if (
+            hand
+            and last
+            and turn != "over"
+            and is_nearer(last.hand, hand)
+            and is_elsewhere(last.hand, hand)
+        ):
             return None
         return hand
 

@@ -4,7 +4,7 @@ import os
 import queue
 import threading
 from contextlib import suppress
-from typing import IO
+from typing import IO, Self
 
 import msgspec
 
@@ -20,7 +20,7 @@ class DoorLink:
         threading.Thread(target=self._listen, args=[incoming], daemon=True).start()
 
     @classmethod
-    def on_stdio(cls) -> "DoorLink":
+    def on_stdio(cls) -> Self:
         """Take stdout over, so that whatever a library prints goes to stderr and not the door."""
         incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
         os.dup2(2, 1)

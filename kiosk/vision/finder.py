@@ -10,7 +10,8 @@ from kiosk.vision.windows import UPRIGHT, Window, whole_frame, window_around
 
 LANDMARK_SIDE = 224
 GLANCE_SIDE = 96
-NEAR_WINDOW = 0.45  # of the frame's long side; a glance still finds palms a third smaller
+# Of the frame's long side. Beside so large a hand, a glance finds any that could rival it.
+NEAR_WINDOW = 0.45
 MIN_PRESENCE = 0.5
 LIKELY_PALM_LOGIT = 0.0
 # A still has no next frame, so it tries doubtful palms too. The landmark network weeds them out.
@@ -31,12 +32,11 @@ class HandFinder:
         return self._palms.detect(frame, min_logit)
 
     def glance(self, frame: Image, min_logit: float = LIKELY_PALM_LOGIT) -> list[Window]:
-        """As `detect` in a quarter of the time, but empty unless the surest palm is near.
+        """As `detect` in a quarter of the time. It misses far palms, and may misplace one.
 
-        Trust it only if a window `holds` the hand that is then found.
+        Trust a window only if it `holds` the hand that is then found.
         """
-        windows = self._near_palms.detect(frame, min_logit)
-        return windows if windows and windows[0].side >= NEAR_WINDOW * max(frame.shape) else []
+        return self._near_palms.detect(frame, min_logit)
 
     def _locate(self, views: LargeViews, window: Window) -> Hand | None:
         to_frame = window.to_frame(LANDMARK_SIDE)
@@ -72,8 +72,9 @@ class HandFinder:
         """The hands of a still picture, the nearest first. `followed` is one found already."""
         known = [followed] if followed else []
         glanced = self.glance(frame, DOUBTFUL_PALM_LOGIT)
-        hands = self._add_hands(frame, known, glanced)
-        if not (glanced and any(map(glanced[0].holds, hands))):
+        is_near = bool(glanced) and glanced[0].side >= NEAR_WINDOW * max(frame.shape)
+        hands = self._add_hands(frame, known, glanced) if is_near else []
+        if not (hands and any(map(glanced[0].holds, hands))):
             hands = self._add_hands(frame, known, self.detect(frame, DOUBTFUL_PALM_LOGIT))
         if not hands:
             ways = [whole_frame(frame, up) for up in (UPRIGHT, (0, 1), (-1, 0), (1, 0))]

@@ -15,11 +15,11 @@ from pathlib import Path
 import msgspec
 
 from benchmarks.speed import videos
-from benchmarks.speed.cache import SOURCE
+from benchmarks.speed.cache import ROOT, SOURCE
 from benchmarks.speed.sites import WALKER_SEEDS, site_of, write_config
 from benchmarks.speed.table import Row
 from benchmarks.speed.timing import command_words, run, scratch
-from benchmarks.speed.walk_ups import TURN_FRAMES, queue_of, queue_video, walkers_site
+from benchmarks.speed.walk_ups import rounds, site_for, walk_ups
 from kiosk.config import load_config
 from kiosk.control import Status
 from kiosk.diagnostics.checks.status import ask_door
@@ -27,14 +27,16 @@ from kiosk.hardware.simulated import SimulatedWires
 from kiosk.ipc.messages import FromRecogniser, Guidance, Verdict
 
 STARTS = 5
-QUEUE_TURNS = 45
 PATIENCE_SECONDS = 60
-# The door as `kiosk run` starts it, with a copy of all that its recogniser says.
-TAPPED_RECOGNISER = f"{shlex.quote(sys.executable)} -Pm kiosk.recogniser kiosk.toml | tee said"
-TAPPED_DOOR = "python -c " + shlex.quote(
-    "from pathlib import Path; from kiosk.door.daemon import run_door; "
-    f"run_door(Path('kiosk.toml'), ['sh', '-c', {TAPPED_RECOGNISER!r}])"
-)
+PYTHON = shlex.quote(sys.executable)
+
+
+def door_with(recogniser: str) -> str:
+    """The door as `kiosk run` starts it, with a shell command for its recogniser."""
+    return "python -c " + shlex.quote(
+        "from pathlib import Path; from kiosk.door.daemon import run_door; "
+        f"run_door(Path('kiosk.toml'), ['sh', '-c', {recogniser!r}])"
+    )
 
 
 def await_status(folder: Path, is_wanted: Callable[[Status], object]) -> Status:
@@ -125,7 +127,8 @@ def relay() -> Iterator[Row]:
     delays, played_from = [], None
     with door_of(10_000, videos.brisk_walk_ups()) as folder:
         os.mkfifo(folder / "said")
-        with running(folder, TAPPED_DOOR), (folder / "said").open("rb") as said:
+        tapped = door_with(f"{PYTHON} -Pm kiosk.recogniser kiosk.toml | tee said")
+        with running(folder, tapped), (folder / "said").open("rb") as said:
             for line in said:
                 message = msgspec.json.decode(line, type=FromRecogniser)
                 if isinstance(message, Guidance):  # the first comes just before the video opens
@@ -149,19 +152,20 @@ def _gesture_end(verdict: Verdict, played_from: float) -> float:
 
 
 def queue() -> Iterator[Row]:
-    """Real people, each taking 2 s over the fist, at a door that unlocks for its default time."""
+    """At a door that unlocks for its default time."""
     if SOURCE != "real":
         return
-    with _door_at(walkers_site(), queue_video(QUEUE_TURNS)) as folder:
-        config = folder / "kiosk.toml"
-        config.write_text(re.sub(r"door.unlock_seconds.*", "", config.read_text()))
-        run(folder, "kiosk run")
-        events = map(
-            json.loads, run(folder, "kiosk events --json --since today").output.splitlines()
-        )
-    admitted = [event["person"] for event in events if event["kind"] == "granted"]
-    waiting = (clip.person for clip in queue_of(QUEUE_TURNS))
-    assert all(person in waiting for person in admitted), f"admitted out of turn: {admitted}"
-    minutes = QUEUE_TURNS * sum(TURN_FRAMES) / videos.RATE / 60
-    work = f"People through one door in a minute, {len(admitted)} admitted of {QUEUE_TURNS}"
-    yield Row(work, len(admitted) / minutes, "people", 20, at_least=True)
+    admitted, seconds = 0, 0.0
+    for number, turns in enumerate(rounds()):
+        with _door_at(site_for(number), videos.empty_scene()) as folder:
+            config = folder / "kiosk.toml"
+            config.write_text(re.sub(r"door.unlock_seconds.*", "", config.read_text()))
+            names = f"PYTHONPATH={shlex.quote(str(ROOT / 'tools'))} OPENBLAS_NUM_THREADS=1"
+            run(folder, door_with(f"{names} {PYTHON} -m benchmarks.speed.queueing {number} 2>took"))
+            seconds += float((folder / "took").read_text())
+            granted = run(folder, "kiosk events --json --kind granted").output.splitlines()
+        waiting = (each.clip.person for each in turns)
+        assert all(json.loads(line)["person"] in waiting for line in granted), granted
+        admitted += len(granted)
+    work = f"People through one door in a minute, {admitted} admitted of {len(walk_ups())}"
+    yield Row(work, 60 * admitted / seconds, "people", 20, at_least=True)

@@ -9,7 +9,7 @@ from benchmarks.speed.probes import owners, strangers
 from benchmarks.speed.sides import ask, medians
 from benchmarks.speed.sites import site_of
 from benchmarks.speed.table import Row
-from benchmarks.speed.walk_ups import walk_ups, walkers_site
+from benchmarks.speed.walk_ups import rounds, site_for
 from kiosk.matching.gallery import Gallery
 from kiosk.matching.matcher import SHORTLIST_HANDS
 from kiosk.matching.template import read_hand
@@ -21,7 +21,8 @@ from kiosk_admin.site.store import open_site
 SHOWN_OWNERS = 40  # a site of 100 hands has them all
 ROUNDS = 3
 
-type Video = tuple[Path, list[int] | None]  # with the order of its frames, unless it plays as it is
+# A site, a video, and the order of its frames unless it plays as it is.
+type Showing = tuple[Path, Path, list[int] | None]
 
 
 def _pictures() -> dict[str, list[Path]]:
@@ -82,29 +83,33 @@ def still() -> Iterator[Row]:
     yield Row(work, ours, "ms", 1.2, ("MediaPipe, given the file,", from_file))
 
 
-def _watch(site: Path, clips: list[Video], admits: bool | None) -> list[float]:
+def _watch(showings: list[Showing], admits: bool | None = True) -> list[float]:
     return medians(
-        clips,
-        lambda video: ask("ours", "watch", site, *video, admits),
-        lambda video: ask("peer", "watch", *video),
+        showings,
+        lambda showing: ask("ours", "watch", *showing, admits),
+        lambda showing: ask("peer", "watch", *showing[1:]),
     )
 
 
 def walk_up() -> Iterator[Row]:
-    def row(name: str, site: Path, clips: list[Video], admits: bool | None = True) -> Row:
-        ours, peer = _watch(site, clips, admits)
+    def row(name: str, showings: list[Showing], admits: bool | None = True) -> Row:
+        ours, peer = _watch(showings, admits)
         return Row(f"CPU for a walk-up, {name}", ours, "ms", 0.5, ("MediaPipe's tracking", peer))
 
-    yield row("drawn, 5 s", site_of(1000), [(videos.walk_up(), None)] * ROUNDS)
+    yield row("drawn, 5 s", [(site_of(1000), videos.walk_up(), None)] * ROUNDS)
     if SOURCE == "real":
-        clips: list[Video] = [(each.clip.path, each.file_order) for each in walk_ups()]
-        yield row(f"{len(clips)} real ones", walkers_site(), clips, admits=None)
+        real: list[Showing] = [
+            (site_for(number), each.clip.path, each.file_order)
+            for number, turns in enumerate(rounds())
+            for each in turns
+        ]
+        yield row(f"{len(real)} real ones", real, admits=None)
         slow = REAL_HANDS / "videos" / "back-bending-fingers.mp4"
-        yield row("a slow real one, 10 s", site_of(1000), [(slow, None)] * ROUNDS)
+        yield row("a slow real one, 10 s", [(site_of(1000), slow, None)] * ROUNDS)
 
 
 def idle() -> Iterator[Row]:
-    ours, peer = _watch(site_of(1000), [(videos.empty_scene(), None)] * ROUNDS, admits=False)
+    ours, peer = _watch([(site_of(1000), videos.empty_scene(), None)] * ROUNDS, admits=False)
     yield Row("CPU for 10 s of an empty scene", ours, "ms", 0.1, ("MediaPipe", peer))
     # At worst, the hand came just after the frame before the first that shows it.
     moments = [(frame - 1) / videos.RATE for frame in videos.APPEARANCES]

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.speed.cache import SOURCE
 from benchmarks.speed.table import Row
-from benchmarks.speed.walk_ups import WalkUp, walk_ups, walkers_site
+from benchmarks.speed.walk_ups import WalkUp, rounds, site_for
 from benchmarks.speed.worker import RATE
 from kiosk.attempt.attempt import Enrolled
 from kiosk.attempt.pipeline import IDLE_GAP_SECONDS, FramePipeline
@@ -61,22 +61,24 @@ def play(
     return Wait(for_cue)
 
 
+def play_all(slowdown: int) -> Iterator[Wait]:
+    for number, turns in enumerate(rounds()):
+        with open_site(site_for(number)) as site:
+            enrolled, rules = Enrolled(1, site_matcher(site)), site_rules(site)
+        for walk_up in turns:
+            images = walk_up.clip.read()
+            for phase in range(PHASES):
+                yield (wait := play(walk_up, images, enrolled, slowdown, phase))
+                if wait.person_id and rules.name_of(wait.person_id) != walk_up.clip.person:
+                    raise RuntimeError(f"{walk_up.clip.name} got in as someone else")
+
+
 def waits() -> Iterator[Row]:
     if SOURCE != "real":
         return
-    with open_site(walkers_site()) as site:
-        enrolled, rules = Enrolled(1, site_matcher(site)), site_rules(site)
     cv2.setNumThreads(1)
-    played: dict[int, list[Wait]] = {slowdown: [] for slowdown in TARGETS}
     with threadpool_limits(1):
-        for walk_up in walk_ups():
-            images = walk_up.clip.read()
-            for slowdown, results in played.items():
-                for phase in range(PHASES):
-                    results.append(wait := play(walk_up, images, enrolled, slowdown, phase))
-                    if wait.person_id and rules.name_of(wait.person_id) != walk_up.clip.person:
-                        raise RuntimeError(f"{walk_up.clip.name} got in as someone else")
-
+        played = {slowdown: list(play_all(slowdown)) for slowdown in TARGETS}
     admitted = {n: 100 * np.mean([bool(w.person_id) for w in each]) for n, each in played.items()}
     for slowdown, (to_cue, to_verdict) in TARGETS.items():
         results, speed = played[slowdown], f"slowed {slowdown} times" if slowdown > 1 else "here"

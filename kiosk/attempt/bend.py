@@ -38,6 +38,7 @@ from kiosk.vision.hand import Floats
 ONSET, EARLY = 0.1, 0.3
 # The skin starts to change before the fingers look bent.
 REFERENCE_LEAD_SECONDS = 0.3
+RECENT_SECONDS = 1.2
 SAME_SKIN_LIKENESS = 0.8
 
 
@@ -61,12 +62,22 @@ class Moment:
         return cut_patch(self.sighting.frame.image, placement_of(self.sighting.hand))
 
 
-def from_reference(recent: Sequence[Moment]) -> list[Moment]:
-    """The moments since the hand was last at rest."""
-    rest = min(moment.closure for moment in recent) + ONSET
-    onset = max(moment.at for moment in recent if moment.closure < rest)
-    earlier = sum(moment.at <= onset - REFERENCE_LEAD_SECONDS + 1e-3 for moment in recent)
-    return list(recent)[max(earlier - 1, 0) :]
+class LeadIn:
+    """The moments since the hand was last at rest. Each holds a whole frame, so no more are kept."""
+
+    def __init__(self, first: Moment) -> None:
+        self.moments = [first]
+        self._closures = {first.at: first.closure}
+
+    def add(self, moment: Moment) -> None:
+        since = moment.at - RECENT_SECONDS
+        self._closures = {at: closure for at, closure in self._closures.items() if at >= since}
+        self._closures[moment.at] = moment.closure
+        rest = min(self._closures.values()) + ONSET
+        onset = max(at for at, closure in self._closures.items() if closure < rest)
+        moments = [each for each in (*self.moments, moment) if each.at >= since]
+        earlier = sum(each.at <= onset - REFERENCE_LEAD_SECONDS + 1e-3 for each in moments)
+        self.moments = moments[max(earlier - 1, 0) :]
 
 
 class Bend:

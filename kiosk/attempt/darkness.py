@@ -8,6 +8,8 @@ from kiosk.attempt.motion import thumbnail
 from kiosk.camera.frame import Frame
 
 DARK_SHARE = 0.6  # of the latest lit frame's brightness
+# Where a flickering lamp is the only light, a frame may be exposed as it switches, and be half lit.
+HALF_LIT_SHARE = 0.8
 LONGEST_DARK_SECONDS = 0.25  # after this, the light has changed for good
 PAIR_EVERY_SECONDS = 1.0
 
@@ -19,11 +21,10 @@ class DarkFrames:
         self._lit_level = self._last_level = 0.0
         self._lit_at = self._paired_at = -math.inf
 
-    def is_dark(self, frame: Frame) -> bool:
+    def is_dark(self, frame: Frame, is_blind_unlit: bool) -> bool:
         now, level = frame.captured_at, sum(cv2.mean(thumbnail(frame.image)))
-        is_dark = (
-            level < DARK_SHARE * self._lit_level and now - self._lit_at <= LONGEST_DARK_SECONDS
-        )
+        share = HALF_LIT_SHARE if is_blind_unlit else DARK_SHARE
+        is_dark = level < share * self._lit_level and now - self._lit_at <= LONGEST_DARK_SECONDS
         self.has_brightened, self._last_level = self._last_level < DARK_SHARE * level, level
         if not is_dark:
             self._lit_level, self._lit_at = level, now

@@ -1,11 +1,10 @@
 """Follow a recognised hand from open, through a fist, to open again, and say what to do next."""
 
-from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
 
-from kiosk.attempt.bend import EARLY, ONSET, Bend, Moment, from_reference
+from kiosk.attempt.bend import EARLY, ONSET, Bend, LeadIn, Moment
 from kiosk.attempt.pose import OPEN_REACH, reaches
 from kiosk.attempt.score import Evidence, Score, score_of
 from kiosk.attempt.skin import skin_of
@@ -15,7 +14,6 @@ from kiosk.ipc.messages import Hint
 BENT_REACH = 0.35  # of a finger's reach when the hand was recognised
 FIST_FINGERS = 3
 OPEN_CLOSURE = 0.2
-RECENT_SECONDS = 1.2
 FIST_SECONDS = 0.2  # that are still measured
 # In mid-bend, the landmarks can snap to straight for a frame.
 REOPENED_SECONDS = 0.12
@@ -42,12 +40,11 @@ class Gesture:
 
     @property
     def is_under_way(self) -> bool:
-        return self._is_closing or self._closure > ONSET / 2
+        return self._lead_in is None or self._closure > ONSET / 2
 
     def _start_again(self, sighting: Sighting) -> None:
         self.hint = "bend_fingers"
-        self._recent = deque([Moment(sighting, self._closure)])
-        self._is_closing = False
+        self._lead_in: LeadIn | None = LeadIn(Moment(sighting, self._closure))  # until it closes
         self._bend: Bend | None = None  # None too if the closing came too soon to be measured
         self._fist_at: float | None = None
 
@@ -59,7 +56,7 @@ class Gesture:
         if self._closure >= OPEN_CLOSURE:
             self._closed_at = now
         elif self._fist_at is not None or (
-            self._is_closing and now - self._closed_at > REOPENED_SECONDS
+            self._lead_in is None and now - self._closed_at > REOPENED_SECONDS
         ):
             outcome = self._judge()
             self._start_again(sighting)
@@ -73,16 +70,14 @@ class Gesture:
         return None
 
     def _measure(self, moment: Moment) -> None:
-        recent = self._recent
-        recent.append(moment)
-        while moment.at - recent[0].at > RECENT_SECONDS:
-            recent.popleft()
         if self._bend:
             self._bend.add(moment)
-        elif not self._is_closing and moment.closure >= EARLY:
-            self._is_closing, self.detail = True, "the fingers did not close far enough"
-            if len(moments := from_reference(recent)) >= 3:
-                self._bend = Bend(moments, self._skin)
+        elif lead_in := self._lead_in:
+            lead_in.add(moment)
+            if moment.closure >= EARLY:
+                self._lead_in, self.detail = None, "the fingers did not close far enough"
+                if len(lead_in.moments) >= 3:
+                    self._bend = Bend(lead_in.moments, self._skin)
 
     def _judge(self) -> Outcome | None:
         if self._fist_at is None:

@@ -61,7 +61,7 @@ class FramePipeline:
 
     def step(self, frame: Frame, enrolled: Enrolled | None) -> list[FromRecogniser]:
         now = frame.captured_at
-        self.was_dark = self._dark_frames.is_dark(frame)
+        self.was_dark = self._dark_frames.is_dark(frame, self._flicker.is_blind_unlit)
         if self.was_dark:
             if self._attempt and not self._attempt.is_over:
                 self._attempt.see_light(frame, None)

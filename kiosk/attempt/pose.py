@@ -1,5 +1,8 @@
 """What the landmarks say of a hand's shape and movement. Depth is a guess, so it is not used."""
 
+import math
+from statistics import fmean
+
 import numpy as np
 
 from kiosk.vision.hand import FINGERS, WRIST, Floats, Hand
@@ -29,5 +32,5 @@ def is_open(hand: Hand) -> bool:
 
 def travel(before: Hand, after: Hand, landmarks: list[int]) -> float:
     """The mean distance that these landmarks have moved, in palm sizes."""
-    distances = np.hypot(*(after.outline[landmarks] - before.outline[landmarks]).T)
-    return float(distances.mean()) / palm_size(before)
+    starts, ends = before.outline.tolist(), after.outline.tolist()
+    return fmean(math.dist(starts[n], ends[n]) for n in landmarks) / palm_size(before)

@@ -107,7 +107,7 @@ def bsif_codes(
     """
     weights = (1 << np.arange(len(filters))).astype(np.uint8 if len(filters) <= 8 else np.uint16)
     positive = filter_responses(image, filters, row_step) > 0
-    return (positive * weights[:, None]).sum(axis=1, dtype=weights.dtype)
+    return np.einsum("rbc,b->rc", positive.view(np.uint8), weights)
 
 
 def block_histograms(codes: NDArray[Any], bits: int, grid: tuple[int, int]) -> NDArray[np.float32]:

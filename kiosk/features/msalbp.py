@@ -44,8 +44,10 @@ def amplitude(gx: Image, gy: Image) -> Image:
 
 
 def angle(gx: Image, gy: Image) -> Image:
-    """Equation 4, from -π to π."""
-    return np.arctan2(gy, gx)
+    """Equation 4, from -π to π. NumPy's `arctan2` takes three times as long."""
+    with np.errstate(divide="ignore", over="ignore"):
+        slopes = gy / (gx + np.float32(1e-30))  # no edge at all has the angle 0
+    return np.arctan(slopes) + (gx < 0) * np.copysign(np.float32(np.pi), gy)
 
 
 EDGE_FUSIONS: dict[str, Callable[[Image, Image], Image]] = {"angle": angle, "amplitude": amplitude}
@@ -76,7 +78,7 @@ def lbp_codes(image: NDArray[Any], points: int = 8, radius: int = 1) -> NDArray[
             neighbour = upper + down * (neighbour[width : width + length] - upper)
         np.greater_equal(neighbour[:length], centre, out=bits[bit])
     weights = 1 << np.arange(points, dtype=np.min_scalar_type(2**points - 1))
-    codes = (bits.view(np.uint8) * weights[:, None]).sum(axis=0, dtype=weights.dtype)
+    codes = np.einsum("bp,b->p", bits.view(np.uint8), weights)
     return codes.reshape(*stack, height, width)[..., :rows, :columns]
 
 

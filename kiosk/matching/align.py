@@ -9,18 +9,25 @@ from kiosk.matching.codes import BLOCK, BLOCKS, FINGER_BLOCKS, MAX_SHIFT, PATCH,
 from kiosk.matching.pattern import Pattern
 from kiosk.vision.hand import Floats
 
+type Doubles = NDArray[np.float64]
+
 SHIFTS = 2 * MAX_SHIFT + 1
 # How much the best alignments outweigh the rest.
 CONTRAST = 2.0
 
 
-def _link(stiffness: float) -> NDArray[np.float64]:
+def _link(stiffness: float) -> Doubles:
     """The weight of each pair of shifts of two neighbours, which falls as they move apart."""
     apart = np.arange(SHIFTS) - np.arange(SHIFTS)[:, None]
     return np.exp(-CONTRAST * stiffness * apart**2)
 
 
 ALONG_FINGER, ACROSS_FINGER, IN_PALM = _link(0.5), _link(0.15), _link(0.2)
+
+
+def _linked(down: Doubles, weights: Doubles, across: Doubles) -> Doubles:
+    """What a block's weights lend to each shift of its neighbour."""
+    return ((down @ weights).reshape(-1, SHIFTS) @ across).reshape(weights.shape)
 
 
 def at_every_shift(pattern: Pattern) -> Floats:
@@ -40,7 +47,7 @@ def correlate(shifted: Floats, blocks: Floats) -> Floats:
     return products[..., 0].swapaxes(0, 1)
 
 
-def aligned_agreement(agreement: Floats) -> NDArray[np.float64]:
+def aligned_agreement(agreement: Floats) -> Doubles:
     """Each picture's totals of the fingers and of the palm, as soft maxima over all alignments.
 
     An owner's blocks shift together, and a stranger's best shifts lie anywhere. A finger is a
@@ -54,11 +61,11 @@ def aligned_agreement(agreement: Floats) -> NDArray[np.float64]:
 
     fingers, *others = weights[:FINGER_BLOCKS].reshape(4, 4, -1, SHIFTS, SHIFTS).swapaxes(0, 1)
     for block in others:
-        fingers = block * (ACROSS_FINGER @ fingers @ ALONG_FINGER)
+        fingers = block * _linked(ACROSS_FINGER, fingers, ALONG_FINGER)
 
     grid = weights[FINGER_BLOCKS:].reshape(3, 3, -1, SHIFTS, SHIFTS)
-    rows = grid[:, 1] * (IN_PALM @ grid[:, ::2] @ IN_PALM).prod(axis=1)
-    palm = rows[1] * (IN_PALM @ rows[::2] @ IN_PALM).prod(axis=0)
+    rows = grid[:, 1] * _linked(IN_PALM, grid[:, ::2], IN_PALM).prod(axis=1)
+    palm = rows[1] * _linked(IN_PALM, rows[::2], IN_PALM).prod(axis=0)
 
     totals = np.array([np.log(fingers.sum(axis=(2, 3))).sum(axis=0), np.log(palm.sum(axis=(1, 2)))])
     return np.asarray(totals / CONTRAST + np.add.reduceat(best, [0, FINGER_BLOCKS])).T

@@ -10,14 +10,11 @@ from itertools import batched
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from kiosk.matching.align import aligned_agreement, at_every_shift, correlate
+from kiosk.matching.align import Doubles, aligned_agreement, at_every_shift, correlate
 from kiosk.matching.codes import BLOCK, BLOCKS, FINGER_BLOCKS, GRIDS, Blocks, Codes, unpack_codes
 from kiosk.matching.template import Template
 from kiosk.vision.hand import Floats
-
-type Doubles = NDArray[np.float64]
 
 # What strangers' agreement is, for the fingers and the palm, as weights of `Comparison.traits`.
 # `python -m benchmarks.fit_score` fits them.

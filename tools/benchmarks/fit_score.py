@@ -13,7 +13,8 @@ from sklearn.linear_model import GammaRegressor
 
 from benchmarks import spoils
 from benchmarks.real_hands import DEFAULT_FOLDER, FITTED, SETS, read_people
-from kiosk.matching.confirm import Comparison, Doubles, Probe
+from kiosk.matching.align import Doubles
+from kiosk.matching.confirm import Comparison, Probe
 
 ENROLLED = (None, spoils.shrunk, spoils.noisy)
 PAIRS_PER_SET = 16_000

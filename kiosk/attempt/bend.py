@@ -63,7 +63,7 @@ class Moment:
 
 
 class LeadIn:
-    """The moments since the hand was last at rest. Each holds a whole frame, so no more are kept."""
+    """The moments since the hand was last at rest. Each holds a frame, so no more are kept."""
 
     def __init__(self, first: Moment) -> None:
         self.moments = [first]

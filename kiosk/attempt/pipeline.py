@@ -50,7 +50,7 @@ class FramePipeline:
     @property
     def gap_seconds(self) -> float:
         """How long the next frame may wait."""
-        if self._dark_frames.wants_next_frame:
+        if self.was_dark or (self._dark_frames.wants_next_frame and not self.is_in_attempt):
             return 0.0
         if self._attempt is None:
             return IDLE_GAP_SECONDS

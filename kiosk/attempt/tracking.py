@@ -1,26 +1,23 @@
 """Follow the nearest hand from frame to frame, and say when it may no longer be the same one."""
 
 import math
-from copy import replace
 from dataclasses import dataclass
 from typing import Literal
 
+from kiosk.attempt.following import Follower
 from kiosk.attempt.motion import MotionGate
 from kiosk.attempt.pose import PALM, TIPS, is_open, palm_size, travel
 from kiosk.camera.frame import Frame
 from kiosk.vision.finder import HandFinder
-from kiosk.vision.flow import Keyframe
 from kiosk.vision.hand import Hand
 from kiosk.vision.windows import Window, whole_frame, window_around
 
 UNBROKEN_SECONDS = 0.35  # bridges a blurred frame or two at 10 frames a second
 GONE_SECONDS = 0.6
-MOST_CARRIED_FRAMES = 16
 # Distances are in palm sizes.
 LANDMARK_JITTER = 0.4
 FASTEST_PER_SECOND = 6.0
 STEADY_PER_SECOND = 1.5
-SETTLED = 0.1  # between two readings of the network; after more, its next may be better
 SIZE_JUMP = 1.6
 NEARER = 1.15  # times the size, so that two hands side by side do not take turns
 
@@ -44,10 +41,9 @@ class Sighting:
 class Tracker:
     def __init__(self, finder: HandFinder) -> None:
         self._finder = finder
+        self._follower = Follower(finder)
         self._gate = MotionGate()
         self._last: Sighting | None = None
-        self._keyframe: Keyframe | None = None
-        self._carries = self._carries_left = 0  # of the keyframe
 
     @property
     def hand_in_view(self) -> bool:
@@ -55,8 +51,8 @@ class Tracker:
         return self._last is not None
 
     def step(self, frame: Frame, turn: Turn = "waiting") -> Sighting | None:
-        last, carried = self._last, self._carry(frame)
-        hand = followed = carried or (self._finder.follow(frame.image, last.hand) if last else None)
+        last = self._last
+        hand = followed = self._follower.follow(frame.image, last.hand) if last else None
         if hand is None:
             hand = self._search(frame, turn) if self._gate.worth_searching(frame) else None
         elif (
@@ -68,27 +64,12 @@ class Tracker:
         if last and frame.captured_at - last.frame.captured_at > GONE_SECONDS and not hand:
             self._last = None
         if hand is None:
-            self._carries_left = 0
             return None
         if hand is not followed:
-            self._set_keyframe(frame, hand, 1)
-        elif last and hand is not carried:
-            # Flow would keep a poor reading, so it takes over bit by bit while the readings agree.
-            is_settled = travel(last.hand, hand, PALM + TIPS) <= SETTLED
-            self._set_keyframe(frame, hand, max(2 * self._carries, 1) if is_settled else 0)
+            self._follower.start(frame.image, hand)
         self._gate.note_hand(frame)
-        self._last = replace(sighting_after(last, frame, hand), is_carried=hand is carried)
+        self._last = sighting_after(last, frame, hand, self._follower.has_carried)
         return self._last
-
-    def _carry(self, frame: Frame) -> Hand | None:
-        if not (self._keyframe and self._carries_left):
-            return None
-        self._carries_left -= 1
-        return self._keyframe.carry(frame.image)
-
-    def _set_keyframe(self, frame: Frame, hand: Hand, carries: int) -> None:
-        self._carries = self._carries_left = min(carries, MOST_CARRIED_FRAMES)
-        self._keyframe = Keyframe(frame.image, hand) if carries else None
 
     def _search(self, frame: Frame, turn: Turn) -> Hand | None:
         finder, image, last = self._finder, frame.image, self._last
@@ -97,14 +78,8 @@ class Tracker:
         if not (hand and glanced[0].holds(hand)):
             hand = finder.search(image, [*nearest_first(finder.detect(image)), whole_frame(image)])
         # A hand that is lost for a moment does not give up its turn to one further away.
-        if (
-            hand
-            and last
-            and turn != "over"
-            and is_nearer(last.hand, hand)
-            and is_elsewhere(last.hand, hand)
-        ):
-            return None
+        if hand and last and is_nearer(last.hand, hand) and is_elsewhere(last.hand, hand):
+            return hand if turn == "over" else None
         return hand
 
     def _search_nearer(self, frame: Frame, followed: Hand) -> Hand | None:
@@ -130,7 +105,7 @@ def is_elsewhere(hand: Hand, other: Hand) -> bool:
     return travel(hand, other, PALM) > LANDMARK_JITTER
 
 
-def sighting_after(last: Sighting | None, frame: Frame, hand: Hand) -> Sighting:
+def sighting_after(last: Sighting | None, frame: Frame, hand: Hand, is_carried: bool) -> Sighting:
     if last is None:
         return Sighting(frame, hand, "new", FASTEST_PER_SECOND)
     seconds = max(frame.captured_at - last.frame.captured_at, 1e-3)
@@ -142,4 +117,4 @@ def sighting_after(last: Sighting | None, frame: Frame, hand: Hand) -> Sighting:
         link = "new"
     elif seconds > UNBROKEN_SECONDS or not 1 / SIZE_JUMP < growth < SIZE_JUMP:
         link = "broken"
-    return Sighting(frame, hand, link, travel(last.hand, hand, PALM + TIPS) / seconds)
+    return Sighting(frame, hand, link, travel(last.hand, hand, PALM + TIPS) / seconds, is_carried)

@@ -16,6 +16,7 @@ from kiosk.config import Config
 from kiosk.matching.matcher import Matcher
 from kiosk.matching.template import FEATURE_VERSION, read_hand
 from kiosk.vision.finder import HandFinder
+from kiosk.vision.flow import Keyframe
 from kiosk.vision.hand import Hand, Image
 
 # The wrist, then each finger's base knuckle and tip, in a square that just fits the frame.
@@ -45,11 +46,14 @@ def time_stages(config: Config, runs: int) -> Timings:
     frame, hand = _pattern(width, height), _open_hand(min(width, height))
     finder, skin, place = HandFinder(), skin_of(hand), placement_of(hand)
     patch, template = cut_patch(frame, place), read_hand(frame, hand).template
+    keyframe = Keyframe(frame, hand)
     assert template
     stages = [
         _time("motion", "Check an empty scene for movement", runs, lambda: thumbnail(frame)),
-        _time("detect", "Search a frame for a palm", runs, lambda: finder.detect(frame)),
-        _time("track", "Follow a hand to the next frame", runs, lambda: finder.follow(frame, hand)),
+        _time("glance", "Search a frame for a near palm", runs, lambda: finder.glance(frame)),
+        _time("detect", "Search a frame for any palm", runs, lambda: finder.detect(frame)),
+        _time("carry", "Follow a steady hand", runs, lambda: keyframe.carry(frame)),
+        _time("track", "Follow a moving hand", runs, lambda: finder.follow(frame, hand)),
         _time("read", "Make a hand's template", runs, lambda: read_hand(frame, hand)),
         _time("bend", "Follow the skin once", runs, lambda: find_skin(patch, skin, frame, patch)),
     ]

@@ -105,7 +105,7 @@ def bsif_codes(
     `filters` is (bits, size, size), and filter i sets bit i. The result is uint8 up to 8 bits,
     or else uint16.
     """
-    weights = (1 << np.arange(len(filters))).astype(np.uint8 if len(filters) <= 8 else np.uint16)
+    weights = 1 << np.arange(len(filters), dtype="u1" if len(filters) <= 8 else "u2")
     positive = filter_responses(image, filters, row_step) > 0
     return np.einsum("rbc,b->rc", positive.view(np.uint8), weights)
 

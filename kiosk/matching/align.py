@@ -57,7 +57,8 @@ def aligned_agreement(agreement: Floats) -> Doubles:
     by_block = agreement.swapaxes(0, 1)
     best = by_block.max(axis=(2, 3))
     exponents = (CONTRAST * (by_block - best[..., None, None])).astype(np.float64, order="C")
-    weights = cv2.exp(exponents.reshape(BLOCKS, -1)).reshape(by_block.shape)  # NumPy's is slow
+    # For doubles, OpenCV's is six times as quick as NumPy's.
+    weights = np.asarray(cv2.exp(exponents.reshape(BLOCKS, -1)), np.float64).reshape(by_block.shape)
 
     fingers, *others = weights[:FINGER_BLOCKS].reshape(4, 4, -1, SHIFTS, SHIFTS).swapaxes(0, 1)
     for block in others:

@@ -6,7 +6,7 @@ from functools import cache
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from kiosk.vision.hand import FINGERS, THUMB, WRIST, Floats, Hand, Image
 from kiosk.vision.sampling import halve, sample
@@ -52,9 +52,9 @@ class Regions:
     length_pixels: float  # of the palm in the frame
 
 
-def strip(start: Floats, end: Floats, width_ratio: ArrayLike, chirality: float) -> Floats:
+def strip(start: Floats, end: Floats, width_ratio: float | Floats, chirality: float) -> Floats:
     """The top left, top right and bottom left corners of a rectangle along a line, or of many."""
-    half = (end - start)[..., ::-1] * np.multiply(width_ratio, [-chirality / 2, chirality / 2])
+    half = (end - start)[..., ::-1] * (width_ratio * np.array([-chirality, chirality]) / 2)
     return np.array([start - half, end - half, start + half], np.float32).swapaxes(0, -2)
 
 

@@ -7,7 +7,7 @@ from kiosk.cli.main import app
 from tests.support.door import write_config
 from tests.support.site import SEEDS, enrolled_site, install_site
 
-STAGES = ["motion", "detect", "track", "read", "bend"]
+STAGES = ["motion", "glance", "detect", "carry", "track", "read", "bend"]
 
 
 def bench(config, *options):

@@ -58,3 +58,9 @@ def test_block_histograms_give_each_codes_share_of_each_block():
         [0, 0, 0, 1],
         [0, 0, 0, 1],
     ]
+
+
+def test_a_stack_of_codes_gives_each_images_histograms():
+    codes = np.random.default_rng(0).integers(0, 32, (3, 10, 17), np.uint8)
+    alone = [block_histograms(image, 5, (2, 3)) for image in codes]
+    np.testing.assert_array_equal(block_histograms(codes, 5, (2, 3)), alone)

@@ -68,3 +68,15 @@ def test_block_variation_is_the_sample_deviation_over_the_mean(block):
 
 def test_a_block_of_zeros_has_no_variation():
     assert block_variation(np.zeros((5, 5), np.uint8)).tolist() == [[0]]
+
+
+@given(st.integers(1, 4), st.integers(5, 24), st.integers(5, 24))
+def test_a_stack_of_images_gives_what_each_gives_alone(count, rows, columns):
+    images = noise((count, rows, columns))
+    alone = [block_variation(msalbp_codes(image)) for image in images]
+    np.testing.assert_allclose(block_variation(msalbp_codes(images)), alone, rtol=1e-6)
+
+
+def test_angles_are_those_of_arctan2_on_the_axes_too():
+    gx, gy = np.meshgrid(*[np.float32([-900, -1e-7, 0, 1e-7, 0.3, 900])] * 2)
+    np.testing.assert_allclose(angle(gx, gy), np.arctan2(gy, gx), atol=1e-6)

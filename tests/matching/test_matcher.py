@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks import spoils
 from kiosk.matching.codes import encode
-from kiosk.matching.confirm import THRESHOLD, similarity, threshold_for
+from kiosk.matching.confirm import BATCH_PICTURES, THRESHOLD, Probe, similarity, threshold_for
 from kiosk.matching.gallery import Entry, blank_people, write_gallery
 from kiosk.matching.matcher import Matcher
 from kiosk.matching.template import Template, read_hand
@@ -46,6 +46,14 @@ def test_a_gallery_of_any_size_names_its_own_hands_and_no_others(tmp_path, seeds
     matcher = Matcher(gallery_of(tmp_path, seeds))
     named = [matcher.identify(template(seed, 1)).person_id for seed in range(1, 5)]
     assert named == [f"person {seed}" if seed in seeds else None for seed in range(1, 5)]
+
+
+def test_a_picture_scores_the_same_whatever_it_is_compared_beside():
+    probe = Probe(template(1, 1))
+    codes = [template(1 + n % 3).codes for n in range(BATCH_PICTURES + 2)]
+    codes[1] = np.zeros_like(codes[1])
+    assert probe.similarities(codes) == pytest.approx([*map(probe.similarity, codes)], abs=1e-4)
+    assert probe.similarities([]) == []
 
 
 def test_a_blanked_person_is_nobody_and_the_rest_stay(tmp_path):

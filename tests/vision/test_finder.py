@@ -1,3 +1,5 @@
+from copy import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -21,6 +23,20 @@ def test_landmarks_lie_on_a_hand_that_points_any_way(finder, turn, left):
     hand = finder.find(draw_hand(4, pose, draw_room(SIZE)))
     errors = np.hypot(*(hand.outline - hand_points(4, pose, SIZE)[:, :2]).T)
     assert errors.mean() < 0.1 * hand.length_pixels
+
+
+def test_a_glance_places_a_near_palm_as_the_whole_detector_does(finder):
+    frame = draw_hand(4, Pose(turn_degrees=30, x=0.1), draw_room(SIZE))
+    [glanced], [detected] = finder.glance(frame), finder.detect(frame)
+    assert glanced.is_like(detected)
+    assert glanced.holds(hand := finder.find(frame))
+    assert not replace(glanced, up=-glanced.up).holds(hand)
+
+
+def test_a_hand_too_far_for_a_glance_is_still_found(finder):
+    frame = draw_hand(4, Pose(nearness=0.5), draw_room((2400, 600)))
+    assert finder.glance(frame) == []
+    assert finder.find(frame)
 
 
 def test_a_mirror_changes_a_hands_chirality(finder):

@@ -20,6 +20,7 @@ from benchmarks.speed.sites import WALKER_SEEDS, site_of, write_config
 from benchmarks.speed.table import Row
 from benchmarks.speed.timing import command_words, run, scratch
 from benchmarks.speed.walk_ups import rounds, site_for, walk_ups
+from benchmarks.speed.worker import RATE
 from kiosk.config import load_config
 from kiosk.control import Status
 from kiosk.diagnostics.checks.status import ask_door
@@ -146,9 +147,9 @@ def relay() -> Iterator[Row]:
 
 def _gesture_end(verdict: Verdict, played_from: float) -> float:
     """When the drawn fingers were straight, or the frame of the verdict if that came first."""
-    walk_ups = (verdict.captured_at - played_from) * videos.RATE // videos.BRISK_FRAMES
+    walk_ups = (verdict.captured_at - played_from) * RATE // videos.BRISK_FRAMES
     frame = walk_ups * videos.BRISK_FRAMES + videos.BRISK_GESTURE_ENDS
-    return min(played_from + frame / videos.RATE, verdict.captured_at)
+    return min(played_from + frame / RATE, verdict.captured_at)
 
 
 def queue() -> Iterator[Row]:

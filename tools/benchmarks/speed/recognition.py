@@ -10,6 +10,7 @@ from benchmarks.speed.sides import ask, medians
 from benchmarks.speed.sites import site_of
 from benchmarks.speed.table import Row
 from benchmarks.speed.walk_ups import rounds, site_for
+from benchmarks.speed.worker import RATE
 from kiosk.matching.gallery import Gallery
 from kiosk.matching.matcher import SHORTLIST_HANDS
 from kiosk.matching.template import read_hand
@@ -112,7 +113,7 @@ def idle() -> Iterator[Row]:
     ours, peer = _watch([(site_of(1000), videos.empty_scene(), None)] * ROUNDS, admits=False)
     yield Row("CPU for 10 s of an empty scene", ours, "ms", 0.1, ("MediaPipe", peer))
     # At worst, the hand came just after the frame before the first that shows it.
-    moments = [(frame - 1) / videos.RATE for frame in videos.APPEARANCES]
+    moments = [(frame - 1) / RATE for frame in videos.APPEARANCES]
     delays = ask("ours", "notice", site_of(1000), videos.appearing_hands(), moments)
     yield Row(f"A hand is noticed, the slowest of {len(delays)}", max(delays), "ms", 150)
 

@@ -79,7 +79,7 @@ def explain_hand(path: Path, other: Other | None) -> Explanation:
     else:
         verdict = "Usable, but no enrolled hand is known to match; try --person or --against"
 
-    figure, overview, panels = _lay_out(frame, region_corners(hand), list(REGION_NAMES), stages)
+    figure, overview, panels = _lay_out(frame, [*region_corners(hand)], list(REGION_NAMES), stages)
     for finger in THUMB, *FINGERS:
         overview.plot(*hand.outline[[WRIST, *finger]].T, "o-", color="cyan", ms=3, lw=1)
     overview.set_title("Landmarks and regions")

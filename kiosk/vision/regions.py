@@ -22,6 +22,7 @@ BLOWN_OUT = 250
 NEIGHBOURS = np.ones((3, 3), np.uint8)
 MIN_VISIBLE = 0.5
 MIN_REACH = 0.25  # an open hand's little finger reaches 0.4 or more
+FINGER_ENDS = np.array(FINGERS).T[[0, -1]]
 FINGER_OVERSHOOT = 1.05  # the tip's landmark lies short of the finger's end
 # A thumb whose tip is this far into the palm's region hides the skin around it. In its pixels.
 THUMB_OVER_PALM = 8
@@ -61,8 +62,8 @@ def strip(start: Floats, end: Floats, width_ratio: float | Floats, chirality: fl
 def region_corners(hand: Hand) -> Floats:
     """As (regions, corners, 2)."""
     points = hand.outline
-    starts = points[FINGERS[0][0] :: len(FINGERS[0])]
-    along = FINGER_OVERSHOOT * (points[FINGERS[0][-1] :: len(FINGERS[0])] - starts)
+    starts, tips = points[FINGER_ENDS]
+    along = FINGER_OVERSHOOT * (tips - starts)
     # Leaning forward shortens a finger and leaves it as wide, so width follows the knuckles.
     width_ratios = 0.08 + 0.246 * hand.span_pixels / np.maximum(np.hypot(*along.T), 1)
     fingers = strip(starts, starts + along, width_ratios[:, None], hand.chirality)

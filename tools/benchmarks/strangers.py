@@ -14,7 +14,7 @@ from benchmarks import spoils
 from benchmarks.real_hands import DEFAULT_FOLDER, FITTED, SETS, UNSEEN, Shown, read_people
 from kiosk.attempt.attempt import MAX_IDENTIFIED_FRAMES
 from kiosk.matching.align import Doubles
-from kiosk.matching.confirm import Doubles, Probe, threshold_for
+from kiosk.matching.confirm import Probe, threshold_for
 from kiosk_admin.enrolment.grouping import PICTURES_PER_HAND
 
 TAIL_SHARE = 2e-3

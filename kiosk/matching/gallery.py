@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,19 @@ class Entry:
     template: Template
 
 
+class Index(NamedTuple):
+    """A gallery's arrays. The ids are those of each picture's person and hand."""
+
+    ranked: RankGallery
+    person_ids: np.ndarray
+    hand_ids: np.ndarray
+
+    def save(self, folder: Path) -> None:
+        arrays = {"people": self.person_ids, "hands": self.hand_ids, **self.ranked._asdict()}
+        for name, array in arrays.items():
+            np.save(folder / f"{name}.npy", array)
+
+
 def write_gallery(folder: Path, scorer: bytes, entries: Iterable[Entry]) -> None:
     """Write into an existing folder. `entries` is read a batch at a time, to keep memory small."""
     ranker = Ranker(scorer)
@@ -39,9 +53,8 @@ def write_gallery(folder: Path, scorer: bytes, entries: Iterable[Entry]) -> None
             codes.writelines(entry.template.codes.tobytes() for entry in batch)
             person_ids += [entry.person_id.encode() for entry in batch]
             hand_ids += [entry.hand_id for entry in batch]
-    np.save(folder / "people.npy", np.array(person_ids, np.bytes_))
-    np.save(folder / "hands.npy", np.array(hand_ids, np.int64))
-    _save_index(folder, np.concatenate(rows))
+    ranked = index_gallery(np.concatenate(rows), hand_ids)
+    Index(ranked, np.array(person_ids, np.bytes_), np.array(hand_ids, np.int64)).save(folder)
     (folder / SCORER).write_bytes(scorer)
 
 
@@ -51,14 +64,10 @@ def blank_people(folder: Path, person_ids: Iterable[str]) -> None:
     theirs = np.isin(people, [person_id.encode() for person_id in person_ids])
     if theirs.any():
         codes = np.memmap(folder / CODES, np.uint8, "r+").reshape(len(people), -1)
-        rows = np.load(folder / "rows.npy")
-        codes[theirs] = rows[theirs] = 0
-        _save_index(folder, rows)
-
-
-def _save_index(folder: Path, rows: np.ndarray) -> None:
-    for name, array in index_gallery(rows, np.load(folder / "hands.npy"))._asdict().items():
-        np.save(folder / f"{name}.npy", array)
+        rows, members, summaries = (
+            np.load(folder / f"{name}.npy", mmap_mode="r+") for name in RankGallery._fields
+        )
+        codes[theirs] = rows[theirs] = summaries[theirs[members[:, 0]]] = 0
 
 
 class Gallery:

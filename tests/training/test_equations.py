@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from kiosk_admin.training.classifiers import NearestNeighbour, Pnn
-from kiosk_admin.training.projections import Centre, PcaLda, UnitLength, Whiten
+from kiosk_admin.training.projections import Centre, PcaLda, UnitLength, Whiten, discriminant_axes
 from kiosk_admin.training.scorer import Scorer
 
 LABELS = np.repeat(np.arange(4), 3)
@@ -64,3 +65,12 @@ def test_lda_prefers_the_axis_that_parts_classes_to_the_one_that_varies_most():
     features[:, 0, 1] += labels
     (axis,) = PcaLda(2, shrinkage=0.001).fit(features, labels).matrices_[0].T
     assert abs(axis[1]) > 50 * abs(axis[0])
+
+
+def test_lda_finds_the_axes_that_scikit_learn_does():
+    chance = np.random.default_rng(0)
+    labels = chance.permutation(np.repeat(np.arange(9), chance.integers(2, 6, 9)))
+    features = chance.standard_normal((len(labels), 6)) + chance.standard_normal((9, 6))[labels]
+    expected = LinearDiscriminantAnalysis("eigen", 0.8).fit(features, labels).scalings_
+    axes = discriminant_axes(features, labels, 0.8)
+    np.testing.assert_allclose(axes * np.sign(axes[0] * expected[0]), expected, atol=1e-9)

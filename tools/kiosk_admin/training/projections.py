@@ -8,10 +8,10 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import eigh
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.covariance import shrunk_covariance
+from sklearn.covariance import empirical_covariance, shrunk_covariance
 from sklearn.decomposition import PCA
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from kiosk_admin.training.graph import Graph
 
@@ -122,8 +122,7 @@ class PcaLda(LinearStep):
         weights = (features[repeated] @ axes).astype(np.float64)
         if (counts > 1).sum() < 2 or not _varies_within(weights, labels[repeated]):
             return axes
-        lda = LinearDiscriminantAnalysis(solver="eigen", shrinkage=self.shrinkage)
-        scalings = lda.fit(weights, labels[repeated]).scalings_
+        scalings = discriminant_axes(weights, labels[repeated], self.shrinkage)
         return axes @ (scalings if self.open_set else scalings[:, : len(classes) - 1])
 
     def _principal_axes(self, features: Array) -> Array:
@@ -137,6 +136,18 @@ class PcaLda(LinearStep):
             spare = np.random.default_rng(0).standard_normal((length, wanted - found), np.float32)
             axes = np.linalg.qr(np.hstack([axes, spare])).Q
         return axes
+
+
+def discriminant_axes(features: Array, labels: Array, shrinkage: float) -> Array:
+    """The `scalings_` of scikit-learn's LDA, which takes seconds to loop over 2,000 classes."""
+    _, classes, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    means = np.zeros((len(counts), features.shape[1]))
+    np.add.at(means, classes, features / counts[classes, None])
+    total, within = (
+        shrunk_covariance(empirical_covariance(rows), shrinkage)
+        for rows in (features, features - means[classes])
+    )
+    return eigh(total - within, within)[1][:, ::-1]
 
 
 def _varies_within(features: Array, labels: Array) -> bool:

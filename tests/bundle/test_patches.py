@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kiosk.bundle.patch import Copy
-from kiosk_admin.doors.patches import _pieces, _rows_of
+from kiosk_admin.doors.patches import _pieces
 from kiosk_admin.doors.registry import add_door
-from kiosk_admin.site.people import add_person
+from kiosk_admin.site.people import add_person, find_person, get_person
 from tests.bundle.check_ins import Push, run
-from tests.support.bundles import StillDoor, built
+from tests.support.bundles import StillDoor, built, files_holding, template_samples
 from tests.support.site import enrol
 
 
@@ -49,11 +49,24 @@ def test_a_door_whose_base_is_damaged_gets_the_whole_gallery(site, doors):
     assert gallery_of(doors["front"]) == gallery_of(doors["back"])
 
 
-def test_an_erasure_deletes_the_digests_of_sent_hands(site, doors):
+def test_any_change_of_hands_is_a_patch_unless_the_scorer_learnt_from_someone_erased(site, doors):
     Push(site, doors)
-    assert list(site.cache_folder.glob("sent-*/*"))
-    run(site, "erase --yes Ben")
-    assert not list(site.cache_folder.glob("sent-*/*"))
+    enrol(site, "Dev", 4)
+    Push(site, doors)
+    samples = template_samples(site, get_person(site, "Dev").id)
+    for change, is_patch in (
+        (lambda: enrol(site, "Ben", 2, [2]), True),
+        (lambda: run(site, "revoke Cleo"), True),
+        (lambda: run(site, "erase --yes Dev"), True),
+        (lambda: run(site, "erase --yes Ada"), False),
+    ):
+        change()
+        sent = Push(site, {"front": doors["front"]}).sizes_sent
+        doors["back"].install(whole := built(site))
+        assert (sum(sent) < len(whole) / 4) == is_patch
+        assert gallery_of(doors["front"]) == gallery_of(doors["back"])
+        if not find_person(site, "Dev"):
+            assert not [each for each in samples if files_holding(each, doors["front"].state)]
 
 
 def test_a_large_sites_rules_travel_compressed(site, doors):
@@ -81,7 +94,7 @@ def test_the_pieces_of_any_table_make_it_again(before, after):
         old, new = Path(folder, "old.npy"), Path(folder, "new.npy")
         np.save(old, before)
         np.save(new, after)
-        pieces = list(_pieces(new, _rows_of(new, 0), _rows_of(old, 0)))
+        pieces = list(_pieces(new, *([row.tobytes() for row in each] for each in (after, before))))
         made = [old.read_bytes()[p.start :][: p.length] if type(p) is Copy else p for p in pieces]
         assert b"".join(made) == new.read_bytes()
         sent_rows = {piece for piece in pieces[1:] if type(piece) is bytes}

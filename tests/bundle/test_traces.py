@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from kiosk_admin.doors import build, patches
+from kiosk_admin.doors import build
 from kiosk_admin.doors.check_ins import record
 from kiosk_admin.doors.registry import add_door, find_door
 from kiosk_admin.operations import backup
@@ -61,8 +61,7 @@ def test_a_kill_in_a_backup_or_build_leaves_no_hidden_copy(
     command(site, tmp_path / "out")
     with open_site(left / "site") as next_command:
         next_command.set_setting("any", "change")
-    digests = files_in(left / "site" / "cache" / patches.FOLDER)  # of rows, and no copy of them
-    assert files_in(left) == sorted([*digests, "site.db"])
+    assert files_in(left) == ["site.db"]
 
 
 def test_on_a_stick_an_unfinished_file_is_in_plain_sight_and_is_cleared(tmp_path, monkeypatch):

@@ -1,3 +1,4 @@
+import random
 import sys
 from datetime import date
 from pathlib import Path
@@ -7,15 +8,20 @@ import numpy as np
 import pytest
 
 from kiosk.matching.confirm import THRESHOLD, similarity
+from kiosk.matching.gallery import write_gallery
 from kiosk.matching.matcher import Matcher
-from kiosk.matching.template import Template, read_hand
+from kiosk.matching.template import FEATURE_VERSION, Template, read_hand
 from kiosk.vision.crops import Crop, crop_hand, open_crop
 from kiosk.vision.finder import HandFinder
 from kiosk_admin.demo.synthetic import Pose, draw_hand, draw_still
-from kiosk_admin.enrolment.gallery import write_site_gallery
+from kiosk_admin.enrolment import projections
+from kiosk_admin.enrolment.gallery import site_matcher, write_site_gallery
 from kiosk_admin.enrolment.identify import Identifier
-from kiosk_admin.site.people import find_person, update_person
-from kiosk_admin.site.removal import erase_person, revoke_person
+from kiosk_admin.enrolment.templates import pictures_for_doors, read_entries
+from kiosk_admin.site.hands import add_hand, add_picture, remove_hand
+from kiosk_admin.site.people import add_person, find_person, list_people, update_person
+from kiosk_admin.site.removal import erase_person, revoke_person, withdraw_consent
+from tests.support.bundles import files_holding, template_samples
 from tests.support.site import SEEDS, enrol, still
 
 
@@ -58,31 +64,81 @@ def test_the_scorer_is_refitted_after_growth_or_an_erasure_and_not_for_each_hand
     assert fitted_on() == 5
 
 
-def test_identify_reuses_its_gallery_and_needs_no_scikit_learn(site):
+def test_an_erasure_keeps_the_scorer_only_while_every_hand_that_it_learnt_from_stays(site):
+    def has_scorer():
+        return bool(site.value("SELECT 1 FROM scorer") or site.value("SELECT 1 FROM projections"))
+
+    ada = find_person(site, "Ada")  # the scorer was fitted on her alone
     Identifier(site)
-    files = {path: path.stat().st_mtime_ns for path in site.cache_folder.rglob("*")}
+    erase_person(site, find_person(site, "Ben").id)
+    assert has_scorer()
+    remove_hand(site, ada.id, ada.hand_ids[0])  # say that it was Cleo's
+    withdraw_consent(site, find_person(site, "Cleo").id)
+    assert not has_scorer()
+
+
+def test_identify_changes_nothing_the_second_time_and_needs_no_scikit_learn(site):
+    Identifier(site)
+    changed_at = site.path.stat().st_mtime_ns
     command = [sys.executable, "-X", "importtime", "-m", "kiosk_admin", "--site", site.folder]
     done = run([*command, "identify", still(1)], capture_output=True, text=True, check=True)
     assert ": Ada (score" in done.stdout
     assert "onnxruntime" in done.stderr and "sklearn" not in done.stderr
-    assert {path: path.stat().st_mtime_ns for path in site.cache_folder.rglob("*")} == files
-    assert site.cache_folder.stat().st_mode & 0o077 == 0
+    assert site.path.stat().st_mtime_ns == changed_at
 
 
-def test_an_erasure_reaches_the_cached_gallery(site):
-    stored = site.value("SELECT template FROM templates WHERE picture_id = 1")
-    codes = Template.from_bytes(stored).codes.tobytes()
-    mark = max((codes[at : at + 32] for at in range(0, len(codes), 32)), key=lambda b: len(set(b)))
+@pytest.mark.parametrize("name", ["Ada", "Ben"])
+def test_an_erasure_reaches_all_that_was_derived_and_a_matcher_in_use(site, name):
+    person, identifier = find_person(site, name), Identifier(site)
+    query = "SELECT rows, summary FROM projections WHERE hand_id = ?"
+    samples = [each[-64:] for each in site.db.execute(query, person.hand_ids).fetchone()]
+    assert all(files_holding(each, site.folder) for each in samples)
+    samples += template_samples(site, person.id)
+    erase_person(site, person.id)
+    assert not any(files_holding(each, site.folder) for each in samples)
+    for each in identifier, Identifier(site):
+        assert each.identify(still(SEEDS[name])).person is None
 
-    def holders():
-        files = [path for path in site.folder.rglob("*") if path.is_file()]
-        return [path for path in files if mark in path.read_bytes()]
 
-    Identifier(site)
-    assert any(site.cache_folder in path.parents for path in holders())
-    erase_person(site, find_person(site, "Ada").id)
-    assert holders() == []
-    assert Identifier(site).identify(still(1)).person is None
+def test_after_any_changes_the_gallery_is_the_one_built_from_nothing(site, tmp_path, monkeypatch):
+    monkeypatch.setattr(projections, "BATCH_HANDS", 2)
+    chance, stored = random.Random(1), site.column("SELECT template FROM templates")
+    blank = {"image": b"", "landmarks": b"", "feature_version": FEATURE_VERSION}
+
+    def add_to(hand_id):
+        add_picture(site, hand_id, **blank, template=chance.choice([*stored, b""]))
+
+    def sql(statement):
+        return lambda person: site.db.execute(statement, (person.hand_ids[0],))
+
+    first = "(SELECT min(id) FROM pictures WHERE hand_id = ?)"
+    changes = [
+        lambda person: add_to(add_hand(site, person.id, "palm")),
+        lambda person: add_to(add_hand(site, add_person(site, str(chance.random())), "palm")),
+        lambda person: add_to(person.hand_ids[0]),
+        sql(f"DELETE FROM pictures WHERE id = {first}"),
+        sql(f"UPDATE templates SET template = x'{stored[0].hex()}' WHERE picture_id = {first}"),
+        lambda person: update_person(site, person.id, consent_until=date(2001, 1, 1)),
+        lambda person: update_person(site, person.id, consent_until=None),
+        lambda person: revoke_person(site, person),
+        lambda person: erase_person(site, person.id),
+    ]
+    ours, fresh = tmp_path / "ours", tmp_path / "fresh"
+    ours.mkdir(), fresh.mkdir()
+    for change in changes[:3] + chance.sample(changes * 2, 2 * len(changes)):
+        change(chance.choice([person for person in list_people(site) if person.hand_ids]))
+        write_site_gallery(site, ours)
+        pictures = sorted(pictures_for_doors(site), key=lambda picture: picture.hand_id)
+        write_gallery(fresh, site.value("SELECT model FROM scorer"), read_entries(site, pictures))
+        for path in fresh.glob("*.npy"):
+            actual, expected = np.load(ours / path.name), np.load(path)
+            if path.stem == "summaries":
+                np.testing.assert_allclose(actual, expected, atol=1e-6, strict=True)
+            else:
+                np.testing.assert_array_equal(actual, expected, strict=True)
+        assert (ours / "codes.bin").read_bytes() == (fresh / "codes.bin").read_bytes()
+        probe = Template.from_bytes(chance.choice(stored))
+        assert site_matcher(site).candidates(probe) == Matcher(fresh).candidates(probe)
 
 
 def test_identify_admits_nobody_whom_the_door_would_refuse(site):

@@ -131,7 +131,7 @@ def test_pages_give_every_entry_once(site, take):
 NOT_LOGGED = """
     audit changes crops disputes door_events former_credentials former_names listed_groups
     lost_people remembered_revocations retired_keys scorer sqlite_sequence taken_back templates
-    reception_pins waiting_crops
+    reception_pins waiting_crops projections built_galleries
 """
 
 

@@ -59,7 +59,7 @@ def test_an_erasure_leaves_no_name_or_template_in_any_file(site):
     with site.transaction():
         for person_id in secrets:
             erase_person(site, person_id)
-    # As after a kill between the deletion and the rewriting, the next command finishes the job.
+    # As after a kill between the deletion and the wipe, the next command finishes the job.
     with open_site(site.folder) as reopened:
         assert len(list_people(reopened)) == 20
     content = all_bytes(site.folder)
@@ -163,8 +163,8 @@ def test_an_import_killed_at_any_moment_is_whole_or_absent(site, tmp_path):
     assert cut_short
 
 
-@pytest.mark.parametrize("stored", ["version-1.db", "version-1.backup"])
-def test_the_first_format_still_opens(site, tmp_path, stored):
+@pytest.mark.parametrize("stored", sorted(path.name for path in FIXTURES.iterdir()))
+def test_every_released_format_still_opens(site, tmp_path, stored):
     tables = "SELECT name FROM sqlite_master ORDER BY name"
     expected = site.column(tables)
     if stored.endswith(".db"):
@@ -179,3 +179,12 @@ def test_the_first_format_still_opens(site, tmp_path, stored):
     nights = Schedule("nights", (Window(4, 22 * 60, 30 * 60),))
     assert rules.groups["cleaners"] == (Grant(frozenset({"front"}), nights),)
     assert ([rules.name_of(key) for key in rules.revoked], len(rules.erased)) == (["Ben"], 1)
+
+
+def test_a_scorer_of_version_2_is_kept_until_any_erasure_and_its_cache_is_not(tmp_path):
+    shutil.copy(FIXTURES / "version-2.db", tmp_path / "site.db")
+    (tmp_path / "cache" / "sent-1").mkdir(parents=True)
+    with open_site(tmp_path) as site:
+        assert b"weights of version 2" in all_bytes(tmp_path) and not site.cache_folder.exists()
+        erase_person(site, add_person(site, "Ada"))
+    assert b"weights of version 2" not in all_bytes(tmp_path)

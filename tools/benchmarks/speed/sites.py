@@ -1,5 +1,6 @@
 """Sites of any size: the hands that will be shown, and filler for the rest."""
 
+import os
 import shutil
 from functools import cache, partial
 from pathlib import Path
@@ -10,7 +11,7 @@ from benchmarks.speed.probes import owners
 from kiosk_admin.demo.synthetic import write_stills
 from kiosk_admin.enrolment.enrol import Terms, enrol_files
 from kiosk_admin.enrolment.folders import Applicant
-from kiosk_admin.enrolment.gallery import site_matcher
+from kiosk_admin.enrolment.gallery import write_site_gallery
 from kiosk_admin.site.hands import add_hand, add_picture
 from kiosk_admin.site.people import add_person, record_consent
 from kiosk_admin.site.store import Site, create_site, open_site
@@ -18,6 +19,7 @@ from kiosk_admin.workers import on_every_core
 
 WALKER_SEEDS = (1, 2, 3, 4)
 REAL_WALKER = REAL_HANDS / "videos" / "palm-then-back-bending-fingers.mp4"
+DOOR_GALLERY = Path("cache", "gallery-door")
 CONSENT = "a benchmark"
 FILLERS_PER_WORKER = 300
 CONFIG = """state_dir = "state"
@@ -29,15 +31,25 @@ door.unlock_seconds = 0.1
 
 @cache
 def site_of(hands: int) -> Path:
-    """A cached site, with its templates, scorer and gallery up to date. Change only a copy."""
+    """A cached site, with all that it derives up to date. Change only a copy."""
     folder = cached(f"site-{hands}", partial(_fill, hands))
     with open_site(folder) as site:
-        site_matcher(site)
+        shutil.rmtree(gallery := folder / DOOR_GALLERY, ignore_errors=True)
+        gallery.mkdir(parents=True)
+        write_site_gallery(site, gallery)
     return folder
 
 
+def gallery_of(hands: int) -> Path:
+    """That site's gallery, as the files that a door has."""
+    return site_of(hands) / DOOR_GALLERY
+
+
 def copy_site(hands: int, folder: Path) -> Path:
-    return Path(shutil.copytree(site_of(hands), folder / "site"))
+    skipped = shutil.ignore_patterns(DOOR_GALLERY.name)
+    copy = shutil.copytree(site_of(hands), folder / "site", ignore=skipped)
+    os.sync()  # or the first command to save a change would wait for the whole copy
+    return Path(copy)
 
 
 def write_config(folder: Path, source: Path) -> Path:

@@ -61,9 +61,10 @@ def write_site_bundle(
 
 
 def _gallery_parts(site: Site, folder: Path, base_id: str) -> Mapping[str, bytes | Path]:
-    write_site_gallery(site, folder)
-    remember_gallery(site, new_id := gallery_id(site), folder)
-    if patch := make_patch(site, base_id, new_id, folder):
+    layout = write_site_gallery(site, folder)
+    patch = make_patch(site, base_id, layout, folder)
+    remember_gallery(site, gallery_id(site), layout)
+    if patch:
         return {PATCH_PART: patch}
     return {f"{GALLERY_FOLDER}/{path.name}": path for path in sorted(folder.iterdir())}
 

@@ -10,7 +10,7 @@ from kiosk_admin.enrolment.disputes import Claim
 from kiosk_admin.enrolment.gallery import fit_scorer, scratch_matcher, site_matcher, stored_scorer
 from kiosk_admin.enrolment.grouping import Group
 from kiosk_admin.enrolment.shots import Shot
-from kiosk_admin.enrolment.templates import pictures_for_doors, pictures_withheld, read_entries
+from kiosk_admin.enrolment.templates import hands_for_doors, pictures_withheld, read_entries
 from kiosk_admin.progress import Track
 from kiosk_admin.site.people import get_person
 from kiosk_admin.site.store import Site
@@ -66,7 +66,7 @@ def _confirmed_matches(
     In the second, a new hand has the id `~place`, which is negative.
     """
     with site.transaction(write=False):
-        enrolled = pictures_for_doors(site)
+        enrolled = hands_for_doors(site)
         others = list(read_entries(site, pictures_withheld(site)))
     if enrolled:
         yield from _search(site_matcher(site), hands, track, "Comparing with the site")

@@ -1,9 +1,9 @@
 """The site's hands as a door gets them: a fitted scorer and a gallery."""
 
-import hashlib
-import os
 import shutil
+import sqlite3
 import tempfile
+import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,53 +11,79 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from kiosk.files import exists, make_private_folder
-from kiosk.matching.gallery import Entry, write_gallery
+from kiosk.files import make_private_folder
+from kiosk.matching.codes import CODES_BYTES, Codes
+from kiosk.matching.confirm import threshold_for
+from kiosk.matching.gallery import CODES, SCORER, Entry, Gallery, write_gallery
 from kiosk.matching.matcher import Matcher
+from kiosk.matching.rank import Ranker
 from kiosk.matching.template import FEATURE_VERSION
+from kiosk_admin.enrolment.projections import Layout, project_site
 from kiosk_admin.enrolment.templates import (
-    pictures_for_doors,
+    hands_for_doors,
+    pictures_of,
     read_entries,
+    read_template,
     refresh_templates,
     warn_of_unusable_hands,
 )
-from kiosk_admin.site.store import Site
+from kiosk_admin.site.store import WAIT_SECONDS, Site
+from kiosk_admin.training.sample import training_hands
 
 # A scorer ranks hands that it never saw, so it is refitted only after this much growth.
 REFIT_GROWTH = 1.25
 REFIT_HANDS = 4
 
 
-def write_site_gallery(site: Site, folder: Path) -> None:
-    """Write the gallery for a bundle, straight from the store, into an existing folder."""
+class _StoredGallery(Gallery):
+    """A gallery whose codes stay in the store. It may outlive the open site."""
+
+    def __init__(self, site: Site, scorer: bytes) -> None:
+        self.ranker = Ranker(scorer)
+        index, self._picture_ids, _ = project_site(site, self.ranker)
+        self.ranked, self.person_ids, self.hand_ids = index
+        self._db = sqlite3.connect(site.path, timeout=WAIT_SECONDS, check_same_thread=False)
+        weakref.finalize(self, self._db.close)
+
+    def codes(self, row: int) -> Codes:
+        return _codes(self._db, self._picture_ids.item(row))
+
+
+class _SiteMatcher(Matcher):
+    def __init__(self, gallery: Gallery) -> None:
+        self._gallery, self.threshold = gallery, threshold_for(len(gallery.hand_ids))
+
+
+def _codes(db: sqlite3.Connection, picture_id: int) -> Codes:
+    """Blank for a picture that has been deleted, which then matches nobody."""
+    template = read_template(db, picture_id)
+    return template.codes if template else np.zeros(CODES_BYTES, np.uint8)
+
+
+def write_site_gallery(site: Site, folder: Path) -> Layout:
+    """Write the gallery for a bundle into an existing folder."""
     with _locked_with_scorer(site) as scorer:
         warn_of_unusable_hands(site)
-        write_gallery(folder, scorer, read_entries(site, pictures_for_doors(site)))
+        index, picture_ids, layout = project_site(site, Ranker(scorer))
+        index.save(folder)
+        (folder / SCORER).write_bytes(scorer)
+        with (folder / CODES).open("wb") as file:
+            file.writelines(_codes(site.db, key).data for key in picture_ids.tolist())
+        return layout
 
 
 def site_matcher(site: Site) -> Matcher:
-    """The matcher that a door would have. Its gallery is cached until the hands change."""
+    """The matcher that a door would have. Use it outside any transaction."""
     with _locked_with_scorer(site) as scorer:
-        pictures = pictures_for_doors(site)
-        digest = hashlib.sha256(msgspec.msgpack.encode((FEATURE_VERSION, scorer, pictures)))
-        folder = site.cache_folder / f"gallery-{digest.hexdigest()[:32]}"
-        if not exists(folder):
-            for old in site.cache_folder.glob("gallery-*"):
-                shutil.rmtree(old, ignore_errors=True)  # Windows keeps one that is in use
-            partial = _new_cache_folder(site)
-            write_gallery(partial, scorer, read_entries(site, pictures))
-            for path in partial.iterdir():
-                with path.open("r+b") as file:
-                    os.fsync(file.fileno())
-            partial.rename(folder)
-        return Matcher(folder)
+        return _SiteMatcher(_StoredGallery(site, scorer))
 
 
 @contextmanager
 def scratch_matcher(site: Site, scorer: bytes, entries: Iterable[Entry]) -> Iterator[Matcher]:
     """A matcher of any hands. Its files lie where an erasure finds them, even after a kill."""
     with site.transaction():
-        folder = _new_cache_folder(site)
+        make_private_folder(site.cache_folder)
+        folder = Path(tempfile.mkdtemp(dir=site.cache_folder, prefix="gallery-"))
         write_gallery(folder, scorer, entries)
         matcher = Matcher(folder)
     try:
@@ -85,18 +111,20 @@ def fit_scorer(features: list[np.ndarray], hand_ids: list[int]) -> bytes:
 def update_scorer(site: Site) -> None:
     """Refit if that is due. The site is not held meanwhile, so a revocation need not wait."""
     with site.transaction(write=False):
-        pictures = pictures_for_doors(site)
-        hands = len({picture.hand_id for picture in pictures})
-        if stored_scorer(site, hands):
+        hands = list(hands_for_doors(site))
+        if stored_scorer(site, len(hands)):
             return
-        forgettings = site.setting("forgettings")
+        forgettings, chosen = site.setting("forgettings"), training_hands(hands)
+        pictures = pictures_of(site, chosen)
         # A copy lets go of the rest of the template, which is far larger.
         features = [entry.template.features.copy() for entry in read_entries(site, pictures)]
     scorer = fit_scorer(features, [picture.hand_id for picture in pictures])
     with site.transaction():
         if site.setting("forgettings") == forgettings:  # or it has learnt from someone now erased
-            replace = "INSERT OR REPLACE INTO scorer VALUES (1, ?, ?, ?)"
-            site.db.execute(replace, (FEATURE_VERSION, hands, scorer))
+            site.db.execute(
+                "INSERT OR REPLACE INTO scorer VALUES (1, ?, ?, ?, ?)",
+                (FEATURE_VERSION, len(hands), scorer, msgspec.json.encode(chosen).decode()),
+            )
 
 
 @contextmanager
@@ -109,8 +137,3 @@ def _locked_with_scorer(site: Site) -> Iterator[bytes]:
             if scorer := stored_scorer(site, hands=0):
                 yield scorer
                 return
-
-
-def _new_cache_folder(site: Site) -> Path:
-    make_private_folder(site.cache_folder)
-    return Path(tempfile.mkdtemp(dir=site.cache_folder, prefix="gallery-"))

@@ -85,7 +85,11 @@ def describe_waiting_erasures(site: Site) -> list[str]:
 
 def _forget_what_was_learnt(site: Site) -> None:
     note_change(site, "erasure")
-    site.db.execute("DELETE FROM scorer")
+    # Any hand that has gone may have been theirs, even if it was enrolled under another name.
+    site.db.execute(
+        "DELETE FROM scorer WHERE hand_ids IS NULL OR EXISTS "
+        "(SELECT 1 FROM json_each(hand_ids) WHERE value NOT IN (SELECT id FROM hands))"
+    )
     site.set_setting("forgettings", site.setting("forgettings") + 1)
     site.set_setting("forgot_at", time.time())
     site.ask_for_scrub()

@@ -5,6 +5,7 @@ import os
 import secrets
 import shutil
 import sqlite3
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import date, datetime
@@ -30,6 +31,7 @@ class Site:
     def __init__(self, folder: Path, wait_seconds: float = WAIT_SECONDS) -> None:
         self.folder = folder
         self.path = folder / STORE_NAME
+        self._wait_seconds = wait_seconds
         self.actor = _system_user()  # whom the audit log names
         # Files derived from the store go here. An erasure deletes them, and a backup skips them.
         self.cache_folder = folder / "cache"
@@ -38,7 +40,7 @@ class Site:
             self.db = sqlite3.connect(self.path, timeout=wait_seconds, isolation_level=None)
         except sqlite3.OperationalError as error:
             raise self._explain(error) from error
-        # Nearly all of a site is pictures, and larger pages make an erasure's rewrite quicker.
+        # Nearly all of a site is pictures, and larger pages make them quicker to read.
         self.db.execute("PRAGMA page_size = 16384")
         self.db.execute("PRAGMA foreign_keys = ON")
         self.db.execute("PRAGMA secure_delete = ON")
@@ -163,18 +165,20 @@ class Site:
         self.set_setting("scrubs_owed", self.setting("scrubs_owed") + 1)
 
     def scrub(self) -> None:
-        """Rewrite the file, since `secure_delete` misses copies left by moving rows about."""
-        owed = self.setting("scrubs_owed")
-        if not owed or self.db.in_transaction:
+        """Wipe the cache, and the copies of deleted rows that `secure_delete` misses."""
+        if not self.setting("scrubs_owed") or self.db.in_transaction:
             return
+        import subprocess  # few commands need it
+
+        program = Path(__file__).with_name("wipe.py")
+        words = map(str, (program, self.path, self.cache_folder, self._wait_seconds))
         try:
-            with self.transaction():
-                if exists(self.cache_folder):
-                    shutil.rmtree(self.cache_folder)
-            self.db.execute("VACUUM")
-            self.db.execute(
-                "UPDATE settings SET value = 0 WHERE name = 'scrubs_owed' AND value = ?", (owed,)
+            self.db.execute("PRAGMA journal_mode = DELETE")  # another program may have changed it
+            done = subprocess.run(
+                [sys.executable, "-IS", *words], capture_output=True, text=True, errors="replace"
             )
+            if done.returncode:
+                raise OSError(done.stderr.strip() or "the wipe was stopped")
         except (sqlite3.OperationalError, OSError) as error:
             raise KioskError(
                 f"the data is deleted, but traces may stay in {self.folder} ({error}); "

@@ -21,6 +21,7 @@ from kiosk_admin.training.projections import (
     UnitLength,
     Whiten,
 )
+from kiosk_admin.training.sample import training_hands
 
 # skl2onnx 1.21 imports a module of scikit-learn that only warns that it is no longer needed.
 with warnings.catch_warnings(action="ignore", category=UserWarning):
@@ -28,8 +29,6 @@ with warnings.catch_warnings(action="ignore", category=UserWarning):
     from skl2onnx.common.data_types import FloatTensorType, Int64TensorType
 
 OPSET = 18
-# More hands than this teach the projection nothing new, and cost time.
-MOST_TRAINING_HANDS = 2000
 
 
 class Scorer(ClassifierMixin, BaseEstimator):
@@ -99,8 +98,7 @@ def train_scorer(features: ArrayLike, hand_ids: ArrayLike) -> bytes:
     """The door's scorer as ONNX, from the `rank_features` of any number of pictures, even none."""
     hand_ids = np.asarray(hand_ids)
     features = np.reshape(features, (len(hand_ids), REGIONS, FEATURE_LENGTH))
-    hands = np.random.default_rng(0).permutation(np.unique(hand_ids))
-    chosen = np.isin(hand_ids, hands[:MOST_TRAINING_HANDS])
+    chosen = np.isin(hand_ids, training_hands(hand_ids))
     # NumPy and SciPy each bring a pool of threads, and on small matrices the two only fight.
     with threadpool_limits(1):
         return door_scorer().fit(features[chosen], hand_ids[chosen]).to_onnx()

@@ -11,7 +11,7 @@ from benchmarks.speed.table import Row
 from benchmarks.speed.timing import run, scratch
 from kiosk.events.record import Event, Kind
 from kiosk.names import name_key
-from kiosk_admin.doors.registry import add_door
+from kiosk_admin.doors.registry import add_door, find_door
 from kiosk_admin.site.events import DAY_SECONDS, keep_events
 from kiosk_admin.site.store import Site, create_site
 
@@ -46,13 +46,22 @@ def make_big_site(folder: Path, people: int = 10_000, events: int = 1_000_000) -
     chance, start = random.Random(0), time.time() - DAYS * DAY_SECONDS
     ids = [chance.randbytes(8).hex() for _ in range(people)]
     with create_site(folder, "Europe/London") as site, site.transaction():
-        site.db.execute("PRAGMA cache_size = -500000")
         for number, key in enumerate(ids):
             _add_member(site, number, key, start)
+        add_events(site, events)
+
+
+def add_events(site: Site, count: int) -> None:
+    """At new doors, by the site's people."""
+    chance, start = random.Random(1), time.time() - DAYS * DAY_SECONDS
+    ids = site.column("SELECT id FROM people")
+    site.db.execute("PRAGMA cache_size = -500000")
+    with site.transaction():
         for door in range(1, DOORS + 1):
-            add_door(site, f"door {door}")
-            traffic = _traffic(chance, ids, start, events // DOORS)
-            keep_events(site, door, "log", ((each, _as_sent(each)) for each in traffic))
+            add_door(site, name := f"door {door}")
+            traffic = _traffic(chance, ids, start, count // DOORS)
+            reported = ((each, _as_sent(each)) for each in traffic)
+            keep_events(site, find_door(site, name).id, "log", reported)
 
 
 def _add_member(site: Site, number: int, key: str, added_at: float) -> None:

@@ -5,10 +5,12 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks.speed.big_site import add_events
 from benchmarks.speed.probes import ShownHand, owners, strangers
-from benchmarks.speed.sites import copy_site, site_of
+from benchmarks.speed.sites import copy_site, fillers
 from benchmarks.speed.table import Row
 from benchmarks.speed.timing import Cost, run, scratch
+from kiosk_admin.site.store import open_site
 
 REFIT = "python -c " + shlex.quote(
     "from pathlib import Path; from kiosk_admin.site.store import open_site; "
@@ -20,7 +22,7 @@ REFIT = "python -c " + shlex.quote(
 
 def training() -> Iterator[Row]:
     with scratch() as folder:
-        (folder / "site").symlink_to(site_of(10_000))  # training is seeded, so it changes nothing
+        copy_site(10_000, folder)
         cost = run(folder, REFIT)
     yield Row("Training on 10,000 hands", cost.seconds, "s", 120)
     yield Row("Its memory", cost.megabytes, "MB", 4000)
@@ -63,3 +65,36 @@ def bundles() -> Iterator[Row]:
         ):
             costs = [run(folder, f"kiosk-admin {words}") for words in (command, "build --out new")]
             yield Row(f"{work} and build, 1,000 hands", sum(c.seconds for c in costs), "s", target)
+
+
+def erasing(hands: int = 10_000) -> Iterator[Row]:
+    """Erasing a hand that the scorer learnt from also deletes the scorer, so both are timed."""
+    pictures = shlex.join(map(str, strangers()[0].enrolled))
+    identify = f"kiosk-admin identify {shlex.quote(str(owners()[0].later[0]))}"
+    with scratch() as folder, open_site(copy_site(hands, folder)) as site:
+        add_events(site, 100 * hands)
+
+        def timed(work: str, command: str, target: float | None) -> Iterator[Row]:
+            yield Row(work, run(folder, f"kiosk-admin {command}").seconds, "s", target)
+
+        def identified(change: str) -> Iterator[Row]:
+            cost = run(folder, identify)
+            assert owners()[0].name in cost.output
+            yield Row(f"`identify` after {change}", cost.seconds, "s", 1)
+            yield Row("Its memory", cost.megabytes, "MB", 300)
+
+        size = f"{hands:,} hands"
+        yield from timed(f"`enroll`, {size}", f"enroll --consent yes Newcomer {pictures}", None)
+        yield from identified("an enrolment")
+        yield from timed(f"`revoke`, {size}", "revoke Newcomer", None)
+        yield from identified("a revocation")
+        for learnt, whose in (False, "an ordinary hand"), (True, "a hand that the scorer learnt"):
+            for command in "erase", "consent withdraw":
+                words = f"{command} --yes '{fillers(site, learnt=learnt)[0]}'"
+                yield from timed(f"`{command}` of {whose}, {size}", words, 1)
+                if command == "erase":
+                    yield from identified("that")
+                else:
+                    cost = run(folder, "kiosk-admin build --out new")
+                    yield Row("`build` after that", cost.seconds, "s")
+                    yield Row("Its memory", cost.megabytes, "MB")

@@ -34,6 +34,7 @@ def site_of(hands: int) -> Path:
     """A cached site, with all that it derives up to date. Change only a copy."""
     folder = cached(f"site-{hands}", partial(_fill, hands))
     with open_site(folder) as site:
+        site.db.execute("DELETE FROM scorer WHERE hand_ids IS NULL")  # of an earlier release
         shutil.rmtree(gallery := folder / DOOR_GALLERY, ignore_errors=True)
         gallery.mkdir(parents=True)
         write_site_gallery(site, gallery)
@@ -50,6 +51,15 @@ def copy_site(hands: int, folder: Path) -> Path:
     copy = shutil.copytree(site_of(hands), folder / "site", ignore=skipped)
     os.sync()  # or the first command to save a change would wait for the whole copy
     return Path(copy)
+
+
+def fillers(site: Site, *, learnt: bool) -> list[str]:
+    """The names of those whose hand the scorer has learnt from, or has not."""
+    return site.column(
+        "SELECT name FROM people JOIN hands ON person_id = people.id WHERE name LIKE 'Person %' "
+        "AND hands.id IN (SELECT value FROM scorer, json_each(hand_ids)) = ? ORDER BY hands.id",
+        learnt,
+    )
 
 
 def write_config(folder: Path, source: Path) -> Path:

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from benchmarks.speed.daemon import PATIENCE_SECONDS, running
-from benchmarks.speed.sites import copy_site
+from benchmarks.speed.sites import copy_site, fillers
 from benchmarks.speed.table import Row
 from benchmarks.speed.timing import run, scratch
 from kiosk.bundle.check_in import REPORT_SECONDS, LiveReport
@@ -41,7 +41,7 @@ def three_doors() -> Iterator[Row]:
 def large_site(hands: int = 10_000) -> Iterator[Row]:
     with _live_site(hands) as (site, doors):
         yield from _delays(site, doors, f"{hands:,} hands", 15)
-        yield from _bytes_sent(site, f"{hands:,} hands")
+        yield from _changes(site, doors, f"{hands:,} hands")
 
 
 def idle_doors() -> Iterator[Row]:
@@ -116,8 +116,11 @@ def _delays(site: Site, doors: list[SimulatedDoor], size: str, target: float) ->
     yield Row(f"A card at a door to its event in the office, {size}", max(events), "s", 5)
 
 
-def _bytes_sent(site: Site, size: str) -> Iterator[Row]:
-    """Sync sends a suspension's withdrawals once more than a push does, so they count twice."""
+def _changes(site: Site, doors: list[SimulatedDoor], size: str) -> Iterator[Row]:
+    """Each is timed from the end of its command, through a push, until one door has it in use.
+
+    Sync sends withdrawals once more than a push does, so their bytes count twice.
+    """
     folder, sizes = site.folder.parent, list[int]()
 
     def counting(door: Door, *words: str, send: Buffer = b"", seconds: float) -> bytes:
@@ -127,17 +130,25 @@ def _bytes_sent(site: Site, size: str) -> Iterator[Row]:
     run(folder, "kiosk-admin build --out whole")
     whole = "the whole bundle", (folder / "whole").stat().st_size / 1000
     pictures = shlex.join(map(str, write_stills(folder, NEWCOMER_SEED, range(5))))
-    for work, command in (
-        ("a suspension", f"suspend '{WALKER}'"),
-        ("an enrolment", f"enroll --consent yes Newcomer {pictures}"),
+    ordinary, learnt = (fillers(site, learnt=each)[0] for each in (False, True))
+    for work, command, target in (
+        ("a suspension", f"suspend '{WALKER}'", 0.01),
+        ("an enrolment", f"enroll --consent yes Newcomer {pictures}", 0.01),
+        ("an erasure", f"erase --yes '{ordinary}'", 0.01),
+        ("an erasure of a hand that the scorer learnt", f"erase --yes '{learnt}'", None),
     ):
         run(folder, f"kiosk-admin {command}")
         sizes.clear()
+        began = time.monotonic()
         (result,) = push(site, [find_door(site, NAMES[0])], print, run=counting)
         assert not result.error, result.error
+        _wait(lambda number=result.bundle: doors[0].wait_until_ready().bundle_number == number)
+        seconds = time.monotonic() - began
+        # A bundle that was refused, and followed by a whole one, is also counted twice.
         *withdrawals, bundle = filter(None, sizes)
         sent = 2 * sum(withdrawals) + bundle
-        yield Row(f"Sent to a door for {work}, {size}", sent / 1000, "kB", 0.01, whole)
+        yield Row(f"Sent to a door for {work}, {size}", sent / 1000, "kB", target, whole)
+        yield Row("Until that door has it in use", seconds, "s")
 
 
 def _settle(site: Site, doors: list[SimulatedDoor]) -> None:

@@ -19,6 +19,7 @@ import shutil
 import sqlite3
 import struct
 import sys
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
@@ -47,7 +48,7 @@ class Traces:
     def in_trees(self, roots: Iterable[int]) -> Iterator[Stretch]:
         level = list(roots)
         while level:
-            numbers, level = sorted(level), []  # in the file's order, for a disk's sake
+            numbers, level = self._ask_for(level), []
             for number in numbers:
                 page, top = self._read(number), FILE_HEADER.size if number == 1 else 0
                 kind, block, count, first_cell = PAGE_HEADER.unpack_from(page, top)
@@ -56,8 +57,9 @@ class Traces:
                 gap = pointers + 2 * count, first_cell or LARGEST_PAGE
                 dirty = self._dirty(page, [gap, *_free_blocks(page, block)] if block else [gap])
                 if dirty or kind in INTERIOR_KINDS:
-                    cells = struct.unpack_from(f">{count}H", page, pointers)
-                    _require(not any(start <= at < end for start, end in dirty for at in cells))
+                    cells = sorted(struct.unpack_from(f">{count}H", page, pointers))
+                    for start, end in dirty:  # no cell may begin in it
+                        _require(bisect_left(cells, start) == bisect_left(cells, end))
                     yield from self._in_file(number, dirty)
                     if kind in INTERIOR_KINDS:
                         level += [int.from_bytes(page[at : at + 4]) for at in (*cells, top + 8)]
@@ -68,9 +70,18 @@ class Traces:
             page = self._read(number)
             following, count = struct.unpack_from(">II", page)
             yield from self._in_file(number, self._dirty(page, [(8 + 4 * count, len(page))]))
-            for free in sorted(struct.unpack_from(f">{count}I", page, 8)):
+            for free in self._ask_for(struct.unpack_from(f">{count}I", page, 8)):
                 yield from self._in_file(free, self._dirty(self._read(free), [(0, len(page))]))
             number = following
+
+    def _ask_for(self, numbers: Iterable[int]) -> list[int]:
+        """Let the disk fetch these pages all at once, and return them in the file's order."""
+        ordered, size = sorted(numbers), self._page_size
+        if sys.platform == "linux":
+            descriptor = self._file.fileno()
+            for number in ordered:
+                os.posix_fadvise(descriptor, (number - 1) * size, size, os.POSIX_FADV_WILLNEED)
+        return ordered
 
     def _read(self, number: int) -> bytes:
         _require(number > 0 and number not in self._seen)

@@ -1,7 +1,7 @@
 """Commands that look back: events, visits, people who struggle at the door, and the audit log."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
@@ -21,6 +21,8 @@ from kiosk_admin.cli.site_access import (
 if TYPE_CHECKING:
     from msgspec import Struct
 
+    from kiosk_admin.operations.logs.audit import AuditFilter
+    from kiosk_admin.operations.logs.events import EventFilter
     from kiosk_admin.operations.logs.periods import Page
     from kiosk_admin.site.store import Site
 
@@ -74,11 +76,7 @@ def events(
     with as_wrong_usage("--kind"):
         wanted = EventFilter(person, door, parse_kinds(kind), since, until)
     with opened(context) as site:
-        _check_period(site, since, until)
-        if latest or not (since or as_json or as_csv):
-            found = _oldest_first(event_page(site, wanted, size=latest or ON_SCREEN), latest)
-        else:
-            found = all_events(site, wanted)
+        found = _read_log(site, wanted, event_page, all_events, latest, as_json or as_csv)
         if as_json or as_csv:
             say_records(site, DoorEvent, found, as_csv)
             return
@@ -187,11 +185,7 @@ def audit(
     _one_format(as_json, as_csv)
     wanted = AuditFilter(person, by, since, until)
     with opened(context) as site:
-        _check_period(site, since, until)
-        if latest or not (since or as_json or as_csv):
-            found = _oldest_first(audit_page(site, wanted, size=latest or ON_SCREEN), latest)
-        else:
-            found = all_entries(site, wanted)
+        found = _read_log(site, wanted, audit_page, all_entries, latest, as_json or as_csv)
         if as_json or as_csv:
             say_records(site, Entry, found, as_csv)
             return
@@ -207,14 +201,22 @@ def _one_format(as_json: bool, as_csv: bool) -> None:
         raise click.BadParameter("--csv does not go with --json")
 
 
-def _check_period(site: "Site", since: str, until: str) -> None:
+def _read_log[Filter: "EventFilter | AuditFilter", Item](
+    site: "Site",
+    wanted: Filter,
+    read_page: Callable[["Site", Filter, None, int], "Page[Item]"],
+    read_all: Callable[["Site", Filter], Iterator[Item]],
+    latest: int | None,
+    for_a_program: bool,
+) -> Iterator[Item]:
+    """The latest entries, or all of them if --since or a format asks for that. Oldest first."""
     from kiosk_admin.operations.logs.periods import read_period
 
     with as_wrong_usage():
-        read_period(site, since, until)
-
-
-def _oldest_first[Item](page: "Page[Item]", latest: int | None) -> Iterator[Item]:
+        read_period(site, wanted.since, wanted.until)
+    if not latest and (wanted.since or for_a_program):
+        return read_all(site, wanted)
+    page = read_page(site, wanted, None, latest or ON_SCREEN)
     if page.older and not latest:
         click.echo(f"These are the latest {ON_SCREEN}; --since or --latest gives more.", err=True)
     return reversed(page.items)

@@ -17,11 +17,13 @@ from kiosk_admin.demo.live_doors import LOCAL_SHELL
 from kiosk_admin.doors.keys import pairing_for
 from kiosk_admin.doors.registry import add_door
 from kiosk_admin.operations.fleet.locks import order_doors
+from kiosk_admin.operations.fleet.push import Result
 from kiosk_admin.operations.fleet.status import ask_doors, door_statuses
 from kiosk_admin.operations.fleet.webhook import Alert, send_alert, set_webhook
 from kiosk_admin.operations.logs.events import EventFilter, all_events
 from kiosk_admin.site.changes import last_changes
 from kiosk_admin.site.store import create_site
+from kiosk_admin.sync import sending
 from kiosk_admin.sync.loop import Loop, syncing
 from kiosk_admin.sync.sending import Tries
 from tests.bundle.check_ins import run
@@ -225,3 +227,14 @@ def test_a_refused_change_is_retried_ever_more_slowly_and_a_new_one_at_once():
             tries.begin(reason).set_result("refused")
             began.append(now)
     assert began == [1, 7, 18, 39, 70, 100, 106, 117]
+
+
+def test_sync_tells_of_a_pushs_warning_when_it_is_new(site, monkeypatch):
+    news = []
+    sender = sending.Sender(site.folder, news.append, 0)
+    for warnings in ["no name"], ["no name", "slow clock"], [], ["no name"]:
+        result = Result(door="front", bundle=7, warnings=warnings)
+        monkeypatch.setattr(sending, "push", lambda *_, result=result, **__: [result])
+        assert list(sender._push_results(site, [])) == [("front", None)]
+    told = [text.removeprefix("front: warning: ") for text in news if "warning" in text]
+    assert told == ["no name", "slow clock", "no name"]

@@ -15,7 +15,7 @@ from pathlib import Path
 from kiosk_admin.backup.lost_builds import WouldUndo
 from kiosk_admin.doors.registry import Door
 from kiosk_admin.doors.ssh import run_on
-from kiosk_admin.operations.fleet.push import NOT_SENT, push, send_withdrawals
+from kiosk_admin.operations.fleet.push import NOT_SENT, Result, push, send_withdrawals
 from kiosk_admin.site.changes import WITHDRAWN_KINDS, lacking
 from kiosk_admin.site.store import Site, open_site
 from kiosk_admin.sync.watch import Watch
@@ -82,6 +82,7 @@ class Sender:
         self._stop = threading.Event()
         self._run = partial(run_on, stop=self._stop)
         self._progress = defaultdict[int, Progress](Progress)
+        self._warned: dict[str, list[str]] = {}  # by the door's name
         self._jobs: dict[threading.Thread, float] = {}  # with the time at which each began
 
     def step(self, watches: list[Watch], changes: dict[str, int], now: float) -> None:
@@ -173,9 +174,17 @@ class Sender:
                     continue
                 if not result.error:
                     self._tell(f"{result.door}: has bundle {result.bundle}")
+                self._warn(result)
                 yield result.door, result.error
         except WouldUndo:
             yield from ((name, HELD) for name in unsent)
+
+    def _warn(self, result: Result) -> None:
+        """Only of what the door's last push did not, or every change would repeat it."""
+        for warning in result.warnings:
+            if warning not in self._warned.get(result.door, ()):
+                self._tell(f"{result.door}: warning: {warning}")
+        self._warned[result.door] = result.warnings
 
 
 def _needs_push(watch: Watch, changes: dict[str, int]) -> bool:

@@ -7,7 +7,9 @@ import pytest
 
 from kiosk.errors import KioskError
 from kiosk_admin.operations.credentials import set_pin
+from kiosk_admin.site import people
 from kiosk_admin.site.access.rules import site_rules
+from kiosk_admin.site.hands import add_hand
 from kiosk_admin.site.names.near_names import NearNames
 from kiosk_admin.site.names.newcomers import SimilarName
 from kiosk_admin.site.people import add_person, get_person, list_people, update_person
@@ -110,3 +112,13 @@ def test_a_large_site_refuses_a_pin_too_short_to_open_a_door_by_itself(site):
     with pytest.raises(KioskError, match="7 or more"):
         set_pin(site, "Ada", "739183")
     assert set_pin(site, "Ada", "7391834").pin == "7391834"
+
+
+def test_many_people_are_read_as_a_few_are(site, run, monkeypatch):
+    for line in "add Ada", "add Ben", "card add Ben 1:2", "card add Ben 1:1", "card add Ada 1:3":
+        run(line)
+    add_hand(site, people.get_person(site, "Ben").id, "palm")
+    expected = people.list_people(site)
+    monkeypatch.setattr(people, "MANY_PEOPLE", 1)
+    assert people.list_people(site) == expected
+    assert people.people_with_ids(site, [expected[1].id]) == expected[1:]

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-
-import cv2
-import jinja2
-import numpy as np
+from typing import TYPE_CHECKING
 
 from kiosk.access.invitations import QR_PREFIX
+
+if TYPE_CHECKING:  # these libraries load late, since most invitations are not printed
+    import numpy as np
 
 
 @dataclass(frozen=True)
@@ -19,8 +19,11 @@ class Slip:
     expires: datetime
 
 
-def qr_modules(code: str) -> np.ndarray:
+def qr_modules(code: str) -> "np.ndarray":
     """The code's QR symbol and its white margin, at one pixel for each square."""
+    import cv2
+    import numpy as np
+
     return np.pad(cv2.QRCodeEncoder.create().encode(QR_PREFIX + code), 2, constant_values=255)
 
 
@@ -29,6 +32,8 @@ def spaced(code: str) -> str:
 
 
 def render_slips(slips: Iterable[Slip], consent_text: str) -> str:
+    import jinja2
+
     source = Path(__file__).with_name("slips.html").read_text(encoding="utf-8")
     return jinja2.Template(source, autoescape=True).render(
         slips=slips, consent_text=consent_text, spaced=spaced, qr_drawing=_qr_drawing
@@ -38,4 +43,5 @@ def render_slips(slips: Iterable[Slip], consent_text: str) -> str:
 def _qr_drawing(code: str) -> tuple[int, str]:
     """The side and the path of an SVG drawing."""
     modules = qr_modules(code)
-    return len(modules), "".join(f"M{x} {y}h1v1h-1z" for y, x in np.argwhere(modules == 0))
+    dark = zip(*(modules == 0).nonzero(), strict=True)
+    return len(modules), "".join(f"M{x} {y}h1v1h-1z" for y, x in dark)

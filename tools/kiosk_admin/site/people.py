@@ -16,11 +16,12 @@ from kiosk_admin.site.names.named import DEFAULT_GROUP_ID, GROUPS, clean_name, n
 from kiosk_admin.site.store import Site
 
 MAX_CONSENT_LENGTH = 2000
+MANY_PEOPLE = 2000
 
 Status = Literal["active", "suspended", "revoked"]
 
 
-class PersonRecord(msgspec.Struct, frozen=True):
+class PersonRecord(msgspec.Struct, frozen=True, array_like=True):
     id: str
     name: str
     staff_number: str | None
@@ -54,11 +55,11 @@ _COLUMNS = {name: name for name in PersonRecord.__struct_fields__[:-3]} | {
     "status": STATUS,
     "suspended_until": f"iif({_IS_OVER}, NULL, suspended_until)",
 }
-_LISTS = {
-    "groups": "SELECT person_id, name FROM group_members JOIN groups ON id = group_id",
-    "cards": "SELECT person_id, card FROM cards",
-    "hand_ids": "SELECT person_id, id FROM hands",
-}
+_LISTS = (
+    "SELECT person_id, name FROM group_members JOIN groups ON id = group_id",
+    "SELECT person_id, card FROM cards",
+    "SELECT person_id, id FROM hands",
+)
 
 
 def list_people(site: Site) -> list[PersonRecord]:
@@ -208,13 +209,20 @@ def _select(site: Site, condition: str, *parameters: Any) -> list[PersonRecord]:
     with site.transaction(write=False):
         rows = site.db.execute(
             f"SELECT {', '.join(_COLUMNS.values())} {chosen} {order}", parameters
+        ).fetchall()
+        # For much of a site, reading a whole table is quicker than searching it for each person.
+        few = len(rows) < MANY_PEOPLE
+        of_chosen = f"WHERE person_id IN (SELECT id {chosen})" if few else ""
+        groups, cards, hands = (
+            _by_person(site.db.execute(f"{query} {of_chosen} ORDER BY 2", parameters * few))
+            for query in _LISTS
         )
-        people = [dict(zip(_COLUMNS, row, strict=True)) for row in rows]
-        for field, query in _LISTS.items():
-            lists = defaultdict(list)
-            of_chosen = f"{query} WHERE person_id IN (SELECT id {chosen}) ORDER BY 2"
-            for person_id, item in site.db.execute(of_chosen, parameters):
-                lists[person_id].append(item)
-            for person in people:
-                person[field] = lists[person["id"]]
+    people = [(*row, groups[row[0]], cards[row[0]], hands[row[0]]) for row in rows]
     return msgspec.convert(people, list[PersonRecord], strict=False)  # SQLite has no booleans
+
+
+def _by_person(rows: Iterable[tuple[str, Any]]) -> dict[str, list[Any]]:
+    lists = defaultdict(list)
+    for person_id, item in rows:
+        lists[person_id].append(item)
+    return lists

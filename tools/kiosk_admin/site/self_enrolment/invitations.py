@@ -4,14 +4,16 @@ import secrets
 import time
 from copy import replace
 from dataclasses import dataclass
-
-from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
+from typing import TYPE_CHECKING
 
 from kiosk.access.invitations import CODE_DIGITS
 from kiosk.access.pins import hash_pin
 from kiosk.access.rules import Invitation, Rules
 from kiosk_admin.site.secret import Secret
 from kiosk_admin.site.store import Site
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
 # A door keeps an enrolment only while its bundle lists the invitation, so an expired one stays
 # listed for long enough to collect what was made under it.
@@ -89,7 +91,10 @@ def consent_text(site: Site) -> str:
     return site.setting("consent_text") or DEFAULT_CONSENT_TEXT
 
 
-def enrolment_key(site: Site) -> X25519PrivateKey:
+def enrolment_key(site: Site) -> "X25519PrivateKey":
+    # Imported late, since most commands load this module and need no key.
+    from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
+
     return X25519PrivateKey.from_private_bytes(Secret(site).derive("enrolment"))
 
 

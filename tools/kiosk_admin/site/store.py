@@ -33,7 +33,7 @@ class Site:
         self.path = folder / STORE_NAME
         self._wait_seconds = wait_seconds
         self.actor = _system_user()  # whom the audit log names
-        # Files derived from the store go here. An erasure deletes them, and a backup skips them.
+        # Working files go here. An erasure deletes them, and a backup skips them.
         self.cache_folder = folder / "cache"
         # The default rollback journal is gone after each commit. A WAL would keep erased pages.
         try:

@@ -193,20 +193,22 @@ def approve(
         context.fail("give NAME..., --id or --all")
 
     from kiosk.times import parse_date
-    from kiosk_admin.operations import approvals
+    from kiosk_admin.operations import waiting
     from kiosk_admin.progress import with_progress
     from kiosk_admin.site.self_enrolment.queue import list_waiting
 
     with opened(context) as site:
         if not is_chosen:
-            _describe_waiting(approvals.with_picture_files(site), as_json)
+            _describe_waiting(waiting.with_picture_files(site), as_json)
             return
-        named = [each for name in names for each in approvals.waiting_for(site, name)]
+        named = [each for name in names for each in waiting.waiting_for(site, name)]
         ids = {*(number), *(each.id for each in (list_waiting(site) if everyone else named))}
         if reject:
-            approvals.reject(site, *ids)
+            waiting.reject(site, *ids)
             print(f"Enrolments deleted: {len(ids)}.", file=sys.stderr if as_json else sys.stdout)
             return
+        from kiosk_admin.operations import approvals  # which loads the models
+
         until = None if consent_until is None else parse_date(consent_until, site.today())
         approval = approvals.Approval(replace, add_hand, until)
         outcome = approvals.approve(site, ids, approval, with_progress, ask)

@@ -1,25 +1,23 @@
-"""Approve or reject the enrolments that wait: those from doors, and a receptionist's."""
+"""Queue enrolments, and approve those that wait: those from doors, and a receptionist's."""
 
-import shutil
 import time
 from collections.abc import Collection, Iterable, Iterator
 from copy import replace
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
 
 import cv2
 
 from kiosk.errors import KioskError
-from kiosk.files import make_private_folder, write_private
 from kiosk.vision.crops import Crop, open_crop
 from kiosk_admin.enrolment.doubts import Confirm, never
 from kiosk_admin.enrolment.enrol import Enrolled, Outcome, Terms, check_terms, enrol_shots
 from kiosk_admin.enrolment.folders import Refusal
 from kiosk_admin.enrolment.shots import Shot, take_shot
+from kiosk_admin.operations.waiting import delete_picture_file
 from kiosk_admin.progress import Track, quietly
 from kiosk_admin.site.audit import note
-from kiosk_admin.site.people import get_person, get_unrevoked, update_person
+from kiosk_admin.site.people import get_unrevoked, update_person
 from kiosk_admin.site.self_enrolment.queue import (
     Waiting,
     WaitingCrop,
@@ -32,7 +30,6 @@ from kiosk_admin.site.self_enrolment.queue import (
 from kiosk_admin.site.store import Site
 
 BATCH = 200
-PICTURES_FOLDER = "waiting"
 UNUSABLE = "none of its pictures is good enough; reject it, and invite the person again"
 
 
@@ -72,49 +69,6 @@ def submit(
         )
 
 
-def waiting_for(site: Site, name: str) -> list[Waiting]:
-    person = get_person(site, name)
-    if found := [each for each in list_waiting(site) if each.person_id == person.id]:
-        return found
-    raise KioskError(
-        f"no enrolment of {person.name} waits for approval",
-        "`push` or `door check-in` collects them from the doors",
-    )
-
-
-def picture(site: Site, waiting_id: int) -> bytes:
-    """The first crop, as a JPEG file's bytes."""
-    return crops_of(site, waiting_id)[0].image
-
-
-def with_picture_files(site: Site) -> list[tuple[Waiting, Path]]:
-    """Write a picture of each into the site's cache, which an erasure deletes."""
-    folder = site.cache_folder / PICTURES_FOLDER
-    with site.transaction():
-        _delete_picture_files(site)
-        listed = [(each, folder / f"{each.id}.jpg") for each in list_waiting(site)]
-        for new in (site.cache_folder, folder) if listed else ():
-            make_private_folder(new)
-        for each, path in listed:
-            write_private(path, picture(site, each.id))
-    return listed
-
-
-def _delete_picture_files(site: Site) -> None:
-    shutil.rmtree(site.cache_folder / PICTURES_FOLDER, ignore_errors=True)
-
-
-def reject(site: Site, *waiting_ids: int) -> None:
-    """Delete the pictures, and leave no trace of them in the site's file."""
-    with site.transaction():
-        owners = {each.id: each.person_id for each in list_waiting(site)}
-        for waiting_id in waiting_ids:
-            dequeue(site, waiting_id)
-            note(site, "rejected enrolment", str(waiting_id), owners[waiting_id])
-        site.ask_for_scrub()
-    site.scrub()
-
-
 def approve(
     site: Site,
     waiting_ids: Iterable[int],
@@ -132,7 +86,7 @@ def approve(
         done = _approve_together(site, batch, approval, track, confirm)
         outcome = Outcome(outcome.enrolled + done.enrolled, outcome.refusals + done.refusals)
     for each in set(chosen) - {each.id for each in list_waiting(site)}:
-        (site.cache_folder / PICTURES_FOLDER / f"{each}.jpg").unlink(missing_ok=True)
+        delete_picture_file(site, each)
     return outcome
 
 

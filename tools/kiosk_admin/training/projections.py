@@ -68,7 +68,9 @@ class Centre(Step):
 
 
 def subtract_mean(features: Array, mean: Array) -> Array:
-    return features - mean * features.any(axis=2, keepdims=True)
+    centred = features - mean
+    centred[~features.any(axis=2)] = 0
+    return centred
 
 
 def onnx_subtract_mean(op: Graph, features: str, mean: Array | str) -> str:

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from kiosk.errors import KioskError
-from kiosk_admin.operations import approvals, invitations
+from kiosk_admin.operations import approvals, invitations, waiting
 from kiosk_admin.site.names.named import GROUPS
 from kiosk_admin.site.self_enrolment.invitations import consent_text
 from kiosk_admin.site.self_enrolment.queue import list_waiting
@@ -21,14 +21,14 @@ DAYS = {str(days): timedelta(days) for days in (14, 1, 7, 30, 90)}
 
 @routes.get("/approvals", Who.ADMINISTRATOR)
 def approvals_page(visit: Visit) -> Reply:
-    waiting = list_waiting(visit.site)
-    pager = Pager.of(visit, len(waiting))
-    return visit.render("approvals/waiting.html", waiting=pager.part_of(waiting), pager=pager)
+    queued = list_waiting(visit.site)
+    pager = Pager.of(visit, len(queued))
+    return visit.render("approvals/waiting.html", waiting=pager.part_of(queued), pager=pager)
 
 
 @routes.get("/approvals/{id:[0-9]{1,18}}.jpg", Who.ADMINISTRATOR)
 def waiting_picture(visit: Visit) -> Reply:
-    return Reply(approvals.picture(visit.site, int(visit.parts["id"])), content_type="image/jpeg")
+    return Reply(waiting.picture(visit.site, int(visit.parts["id"])), content_type="image/jpeg")
 
 
 @routes.post("/approvals", Who.ADMINISTRATOR, approvals_page, doing="Checking the hands")
@@ -38,7 +38,7 @@ def decide(visit: Visit) -> Reply:
     if not chosen:
         raise KioskError("tick at least one enrolment that is still waiting")
     if form.one_of("verdict", ("approve", "reject")) == "reject":
-        approvals.reject(visit.site, *chosen)
+        waiting.reject(visit.site, *chosen)
         return redirect("/approvals", f"Rejected {count(len(chosen), 'enrolment')}.")
     approval = approvals.Approval(form["earlier"] == "replace", form["earlier"] == "add")
     outcome = approvals.approve(visit.site, chosen, approval, visit.progress.track)

@@ -88,9 +88,13 @@ def erasing(hands: int = 10_000) -> Iterator[Row]:
         yield from identified("an enrolment")
         yield from timed(f"`revoke`, {size}", "revoke Newcomer", None)
         yield from identified("a revocation")
+        _set_cached(site.path, False)
+        words = f"erase --yes '{fillers(site, learnt=False)[0]}'"
+        yield from timed("The first `erase` after the events came, from a cold disk", words, None)
         for learnt, whose in (False, "an ordinary hand"), (True, "a hand that the scorer learnt"):
             for command in "erase", "consent withdraw":
                 words = f"{command} --yes '{fillers(site, learnt=learnt)[0]}'"
+                _set_cached(site.path, True)
                 yield from timed(f"`{command}` of {whose}, {size}", words, 1)
                 if command == "erase":
                     yield from identified("that")
@@ -98,3 +102,12 @@ def erasing(hands: int = 10_000) -> Iterator[Row]:
                     cost = run(folder, "kiosk-admin build --out new")
                     yield Row("`build` after that", cost.seconds, "s")
                     yield Row("Its memory", cost.megabytes, "MB")
+
+
+def _set_cached(path: Path, cached: bool) -> None:
+    """Put a whole file in the system's memory, or none of it."""
+    with path.open("rb", buffering=0) as file:
+        if not cached:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        while cached and file.read(1 << 20):
+            pass

@@ -65,16 +65,16 @@ def test_the_scorer_is_refitted_after_growth_or_an_erasure_and_not_for_each_hand
 
 
 def test_an_erasure_keeps_the_scorer_only_while_every_hand_that_it_learnt_from_stays(site):
-    def has_scorer():
-        return bool(site.value("SELECT 1 FROM scorer") or site.value("SELECT 1 FROM projections"))
-
     ada = find_person(site, "Ada")  # the scorer was fitted on her alone
+    enrol(site, "Dev", 4, [0])
     Identifier(site)
+    query = "SELECT substr(model, 9000, 64) FROM scorer UNION ALL SELECT substr(rows, 1, 64) FROM "
+    learnt = site.column(f"{query} (SELECT rows FROM projections ORDER BY hand_id DESC LIMIT 1)")
     erase_person(site, find_person(site, "Ben").id)
-    assert has_scorer()
+    assert [bool(files_holding(each, site.folder)) for each in learnt] == [True, True]
     remove_hand(site, ada.id, ada.hand_ids[0])  # say that it was Cleo's
     withdraw_consent(site, find_person(site, "Cleo").id)
-    assert not has_scorer()
+    assert not any(files_holding(each, site.folder) for each in learnt)
 
 
 def test_identify_changes_nothing_the_second_time_and_needs_no_scikit_learn(site):

@@ -22,6 +22,7 @@ import sys
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -118,11 +119,20 @@ def _require(holds: bool, fault: str = "it is damaged") -> None:
         raise sqlite3.DatabaseError(fault)
 
 
+def _delete_orphaned_projections(db: sqlite3.Connection) -> None:
+    if db.execute("SELECT 1 FROM projections WHERE NOT EXISTS (SELECT 1 FROM scorer)").fetchone():
+        db.execute("DELETE FROM projections")
+
+
 def wipe(store: Path, cache_folder: Path, wait_seconds: float) -> None:
-    with (
-        store.open("r+b", buffering=0) as file,  # closed last, when no lock is left to lose
-        closing(sqlite3.connect(store, timeout=wait_seconds, isolation_level=None)) as db,
-    ):
+    connect = partial(sqlite3.connect, store, timeout=wait_seconds, isolation_level=None)
+    with closing(connect()) as db:
+        # Their many pages are zeroed below, where that needs no journal.
+        db.executescript("PRAGMA secure_delete = OFF; BEGIN IMMEDIATE")
+        _delete_orphaned_projections(db)
+        db.execute("COMMIT")
+    # The file is closed last, when no lock is left to lose.
+    with store.open("r+b", buffering=0) as file, closing(connect()) as db:
         db.execute("PRAGMA secure_delete = ON")
         db.setconfig(sqlite3.SQLITE_DBCONFIG_ENABLE_TRIGGER, False)
         db.execute("BEGIN EXCLUSIVE")
@@ -137,6 +147,7 @@ def wipe(store: Path, cache_folder: Path, wait_seconds: float) -> None:
             file.write(bytes(end - start))
         os.fsync(file.fileno())
         # Tables are read only now, or SQLite would write back pages that it had read unwiped.
+        _delete_orphaned_projections(db)  # if another erasure has come meanwhile
         cards = db.execute("SELECT card, person_id FROM cards").fetchall()
         db.execute("DELETE FROM cards")
         db.executemany("INSERT INTO cards VALUES (?, ?)", cards)

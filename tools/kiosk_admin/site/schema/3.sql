@@ -34,8 +34,9 @@ CREATE TABLE built_galleries (gallery_id TEXT NOT NULL UNIQUE, layout BLOB NOT N
 
 CREATE TRIGGER scorer_fitted AFTER INSERT ON scorer
 BEGIN DELETE FROM projections; DELETE FROM built_galleries; END;
+-- The wipe that follows an erasure deletes the projections, which is quicker there.
 CREATE TRIGGER scorer_deleted AFTER DELETE ON scorer
-BEGIN DELETE FROM projections; DELETE FROM built_galleries; END;
+BEGIN DELETE FROM built_galleries; END;
 
 -- A wipe deletes the galleries that earlier versions kept in the cache.
 

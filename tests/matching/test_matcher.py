@@ -9,7 +9,7 @@ import pytest
 from benchmarks import spoils
 from kiosk.matching.codes import encode
 from kiosk.matching.confirm import THRESHOLD, similarity, threshold_for
-from kiosk.matching.gallery import Entry, Gallery, blank_people, write_gallery
+from kiosk.matching.gallery import Entry, blank_people, write_gallery
 from kiosk.matching.matcher import Matcher
 from kiosk.matching.template import Template, read_hand
 from kiosk.vision.finder import HandFinder
@@ -49,10 +49,10 @@ def test_a_gallery_of_any_size_names_its_own_hands_and_no_others(tmp_path, seeds
 
 
 def test_a_blanked_person_is_nobody_and_the_rest_stay(tmp_path):
-    before = [array.copy() for array in Gallery(gallery_of(tmp_path, [1, 2])).ranked]
+    paths = [gallery_of(tmp_path, [1, 2]) / "rows.npy", tmp_path / "summaries.npy"]
+    before = list(map(np.load, paths))
     blank_people(tmp_path, ["person 1"])
-    rows, _, summaries = Gallery(tmp_path).ranked
-    for array, old in (rows, before[0]), (summaries, before[2]):
+    for array, old in zip(map(np.load, paths), before, strict=True):
         assert not array[0].any() and (array[-1] == old[-1]).all()
     named = [Matcher(tmp_path).identify(template(seed, 1)).person_id for seed in (1, 2)]
     assert named == [None, "person 2"]

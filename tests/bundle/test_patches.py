@@ -49,6 +49,7 @@ def test_a_door_whose_base_is_damaged_gets_the_whole_gallery(site, doors):
     assert gallery_of(doors["front"]) == gallery_of(doors["back"])
 
 
+@pytest.mark.slow
 def test_any_change_of_hands_is_a_patch_unless_the_scorer_learnt_from_someone_erased(site, doors):
     Push(site, doors)
     enrol(site, "Dev", 4)

@@ -100,6 +100,7 @@ def test_an_erasure_reaches_all_that_was_derived_and_a_matcher_in_use(site, name
         assert each.identify(still(SEEDS[name])).person is None
 
 
+@pytest.mark.slow
 def test_after_any_changes_the_gallery_is_the_one_built_from_nothing(site, tmp_path, monkeypatch):
     monkeypatch.setattr(projections, "BATCH_HANDS", 2)
     chance, stored = random.Random(1), site.column("SELECT template FROM templates")

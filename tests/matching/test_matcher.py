@@ -57,7 +57,11 @@ def test_a_picture_scores_the_same_whatever_it_is_compared_beside():
 
 
 def test_a_blanked_person_is_nobody_and_the_rest_stay(tmp_path):
-    blank_people(gallery_of(tmp_path, [1, 2]), ["person 1"])
+    paths = [gallery_of(tmp_path, [1, 2]) / "rows.npy", tmp_path / "summaries.npy"]
+    before = list(map(np.load, paths))
+    blank_people(tmp_path, ["person 1"])
+    for array, old in zip(map(np.load, paths), before, strict=True):
+        assert not array[0].any() and (array[-1] == old[-1]).all()
     named = [Matcher(tmp_path).identify(template(seed, 1)).person_id for seed in (1, 2)]
     assert named == [None, "person 2"]
 

@@ -90,6 +90,12 @@ class Attempt:
         return self._reading.template if self._reading else None
 
     @property
+    def is_measuring_fist(self) -> bool:
+        if (candidate := self._candidate) is None or candidate.sampler_after:
+            return False
+        return candidate.gesture is not None and candidate.gesture.is_measuring
+
+    @property
     def turn(self) -> Turn:
         """It is in its gesture from the first movement of the fingers until the verdict."""
         if (candidate := self._candidate) is None:

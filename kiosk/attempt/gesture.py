@@ -36,11 +36,17 @@ class Gesture:
         self._skin = skin_of(recognised.hand)
         self._closure = 0.0
         self._closed_at = recognised.frame.captured_at  # when it was last seen not open
+        self._seen_at = recognised.frame.captured_at
         self._start_again(recognised)
 
     @property
     def is_under_way(self) -> bool:
         return self._lead_in is None or self._closure > ONSET / 2
+
+    @property
+    def is_measuring(self) -> bool:
+        """From the cue until a little after the fist."""
+        return self._fist_at is None or self._seen_at - self._fist_at <= FIST_SECONDS
 
     def _start_again(self, sighting: Sighting) -> None:
         self.hint = "bend_fingers"
@@ -50,7 +56,7 @@ class Gesture:
 
     def see(self, sighting: Sighting) -> Outcome | None:
         """An outcome comes each time that a measured fist is open again."""
-        now = sighting.frame.captured_at
+        now = self._seen_at = sighting.frame.captured_at
         reach = (reaches(sighting.hand) / self._full_reach)[self._working].clip(-0.2, 1)
         self._closure = 1 - float(reach.mean())
         if self._closure >= OPEN_CLOSURE:
@@ -62,7 +68,7 @@ class Gesture:
             self._start_again(sighting)
             return outcome
 
-        if self._fist_at is None or now - self._fist_at <= FIST_SECONDS:
+        if self.is_measuring:
             self._measure(Moment(sighting, self._closure))
         if self._fist_at is None and np.sum(reach <= BENT_REACH) >= FIST_FINGERS:
             self._fist_at = now

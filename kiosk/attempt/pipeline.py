@@ -12,8 +12,7 @@ from kiosk.lamp.meter import Reflection
 from kiosk.vision.finder import HandFinder
 
 IDLE_GAP_SECONDS = 0.1
-# Every second frame of 30 a second, and every frame of 25. A fist is judged no better from more,
-# and an even beat matters: skipping only some frames makes a smooth movement look sudden.
+# Every second frame of 30 a second, and every frame of 25.
 TRACKING_GAP_SECONDS = 0.047
 JUDGED_GAP_SECONDS = 0.15  # a hand that has had its verdict is followed only to see it leave
 
@@ -32,6 +31,7 @@ class FramePipeline:
         self._lamp = lamp if liveness else None
         self._attempt: Attempt | None = None
         self._handover: Handover | None = None  # once the attempt has its verdict
+        self._network_beat = 0.0  # seconds from a frame that it read to the soonest next one
         self._flicker = Flicker(False)
         self._has_fallen = self._has_risen = False  # the light, during this attempt
 
@@ -56,8 +56,14 @@ class FramePipeline:
             return IDLE_GAP_SECONDS
         if self._attempt.is_over:
             return JUDGED_GAP_SECONDS if self.sighting else IDLE_GAP_SECONDS
-        is_new = self.sighting is not None and self.sighting.link == "new"
-        return 0.0 if self._lamp or is_new else TRACKING_GAP_SECONDS
+        seen = self.sighting
+        if self._lamp or (seen and seen.link == "new"):
+            return 0.0
+        if not self._attempt.is_measuring_fist:
+            return TRACKING_GAP_SECONDS
+        # The more frames, the better a swapped picture is told from a quick fist. But their beat
+        # must be even, so where the network cannot keep up, carried frames keep to its pace.
+        return min(self._network_beat, TRACKING_GAP_SECONDS) if seen and seen.is_carried else 0.0
 
     def step(self, frame: Frame, enrolled: Enrolled | None) -> list[FromRecogniser]:
         now = frame.captured_at
@@ -66,6 +72,8 @@ class FramePipeline:
             if self._attempt and not self._attempt.is_over:
                 self._attempt.see_light(frame, None)
             return self._steer_lamp()
+        if self.sighting and not self.sighting.is_carried and self.gap_seconds == 0:
+            self._network_beat = now - self.sighting.frame.captured_at
         turn = self._attempt.turn if self._attempt else "waiting"
         sighting = self.sighting = self._tracker.step(frame, turn)
         messages: list[FromRecogniser] = []

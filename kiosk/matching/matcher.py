@@ -29,8 +29,8 @@ class Match:
 
 
 class Matcher:
-    def __init__(self, folder: Path) -> None:
-        self._gallery = Gallery(folder)
+    def __init__(self, gallery: Gallery | Path) -> None:
+        self._gallery = Gallery(gallery) if isinstance(gallery, Path) else gallery
         self.threshold = threshold_for(len(self._gallery.hand_ids))
 
     def identify(self, template: Template) -> Match:

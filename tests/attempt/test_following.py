@@ -1,16 +1,16 @@
 """How much work and memory a hand costs while it is only held out."""
 
+import math
 import weakref
 from copy import replace
 
 import numpy as np
 import pytest
 
-from benchmarks.liveness.films import Film
-from benchmarks.liveness.trial import play_film
 from kiosk.attempt.following import MOST_CARRIED_FRAMES, Follower
 from kiosk.attempt.pipeline import FramePipeline
 from kiosk.attempt.pose import PALM, TIPS, travel
+from kiosk.camera.frame import Frame, next_due
 from tests.support.pipeline import ADA, walk_up
 
 [HELD] = walk_up(ADA, 1.0, 1.07)
@@ -39,24 +39,16 @@ def test_a_poor_first_reading_is_not_kept(finder):
     assert travel(true, follow(finder, poor, 4)[0], PALM + TIPS) < 0.05
 
 
-def read_while_held(finder, enrolled, rate):
-    """The times of the frames that were read in 1.5 s, and how many the pipeline then keeps."""
-    times, images, most = [], [], 0
-
-    def scene(seconds):
-        nonlocal most
-        most = max(most, sum(image() is not None for image in images))
-        times.append(seconds)
+@pytest.mark.parametrize(("network_frames", "beat"), [(1, 1), (2, 2)], ids=["quick", "slow"])
+def test_a_fist_is_awaited_at_an_even_beat_and_few_frames_are_kept(
+    finder, enrolled, network_frames, beat
+):
+    pipeline, numbers, images = FramePipeline(finder), [0], []
+    while (number := numbers[-1]) < 45:
         images.append(weakref.ref(image := HELD.copy()))
-        return image
-
-    play_film(FramePipeline(finder), enrolled, Film(scene, 1.5), rate)
-    return times, most
-
-
-@pytest.mark.parametrize(("rate", "read"), [(30, 15), (25, 25), (15, 15)])
-def test_frames_are_read_at_an_even_beat_and_few_are_kept(finder, enrolled, rate, read):
-    times, kept = read_while_held(finder, enrolled, rate)
-    assert np.median(1 / np.diff(times)) == pytest.approx(read)
-    assert len(set(np.diff(times[1:]).round(3))) == 1
-    assert kept <= 0.5 * read + 1
+        pipeline.step(Frame(image, number / 30), enrolled)
+        busy_until = number + (1 if pipeline.sighting.is_carried else network_frames)
+        numbers.append(max(math.ceil(30 * next_due(number / 30, pipeline.gap_seconds)), busy_until))
+    assert pipeline.hint == "bend_fingers"
+    assert set(np.diff(numbers[3:])) == {beat}
+    assert sum(image() is not None for image in images) <= 0.5 * 30 / beat

@@ -30,6 +30,7 @@ PARTS = (
     office.training,
     office.enrolling,
     office.bundles,
+    office.erasing,
     full_log.events,
     big_site.queries,
     sync.three_doors,

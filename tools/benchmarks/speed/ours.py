@@ -6,6 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from benchmarks.speed.sites import DOOR_GALLERY
 from benchmarks.speed.worker import RATE, cpu_ms, grey_region, next_frame, serve, video_frames
 from kiosk.attempt.attempt import Enrolled
 from kiosk.attempt.bend import in_background
@@ -14,6 +15,7 @@ from kiosk.attempt.tracking import Tracker
 from kiosk.camera.frame import Frame, next_due
 from kiosk.features.bsif import bsif_codes, load_filters
 from kiosk.features.msalbp import block_variation, msalbp_codes
+from kiosk.files import is_folder
 from kiosk.ipc.messages import FromRecogniser, Verdict
 from kiosk.matching.matcher import Matcher
 from kiosk.matching.template import read_hand
@@ -29,7 +31,9 @@ from kiosk_admin.site.store import open_site
 @cache
 def _open(folder: str) -> tuple[Matcher, Identifier]:
     with open_site(Path(folder)) as site:
-        return site_matcher(site), Identifier(site)
+        as_at_a_door = Path(folder) / DOOR_GALLERY
+        matcher = Matcher(as_at_a_door) if is_folder(as_at_a_door) else site_matcher(site)
+        return matcher, Identifier(site)
 
 
 def tracked_verdict(site: str, path: str, is_moving: bool = False) -> list[float]:

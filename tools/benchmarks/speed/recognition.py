@@ -7,7 +7,7 @@ from benchmarks.speed import videos
 from benchmarks.speed.cache import REAL_HANDS, SOURCE
 from benchmarks.speed.probes import owners, strangers
 from benchmarks.speed.sides import ask, medians
-from benchmarks.speed.sites import site_of
+from benchmarks.speed.sites import gallery_of, site_of
 from benchmarks.speed.table import Row
 from benchmarks.speed.walk_ups import rounds, site_for
 from benchmarks.speed.worker import RATE
@@ -61,8 +61,8 @@ def growth() -> Iterator[Row]:
 def shortlist() -> Iterator[Row]:
     """Of every later picture of every owner. One that is refused for its quality is not ranked."""
     listed = []
+    gallery = Gallery(gallery_of(10_000))
     with open_site(site_of(10_000)) as site:
-        gallery = Gallery(next(site.cache_folder.glob("gallery-*")))
         people = {hand.name: find_person(site, hand.name) for hand in owners()}
     for shown in owners():
         for path in shown.later if (person := people[shown.name]) else ():

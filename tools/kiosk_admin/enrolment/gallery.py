@@ -13,7 +13,6 @@ import numpy as np
 
 from kiosk.files import make_private_folder
 from kiosk.matching.codes import CODES_BYTES, Codes
-from kiosk.matching.confirm import threshold_for
 from kiosk.matching.gallery import CODES, SCORER, Entry, Gallery, write_gallery
 from kiosk.matching.matcher import Matcher
 from kiosk.matching.rank import Ranker
@@ -49,11 +48,6 @@ class _StoredGallery(Gallery):
         return _codes(self._db, self._picture_ids.item(row))
 
 
-class _SiteMatcher(Matcher):
-    def __init__(self, gallery: Gallery) -> None:
-        self._gallery, self.threshold = gallery, threshold_for(len(gallery.hand_ids))
-
-
 def _codes(db: sqlite3.Connection, picture_id: int) -> Codes:
     """Blank for a picture that has been deleted, which then matches nobody."""
     template = read_template(db, picture_id)
@@ -75,7 +69,7 @@ def write_site_gallery(site: Site, folder: Path) -> Layout:
 def site_matcher(site: Site) -> Matcher:
     """The matcher that a door would have. Use it outside any transaction."""
     with _locked_with_scorer(site) as scorer:
-        return _SiteMatcher(_StoredGallery(site, scorer))
+        return Matcher(_StoredGallery(site, scorer))
 
 
 @contextmanager

@@ -35,6 +35,15 @@ def _filling(image: np.ndarray) -> np.ndarray:
     return cv2.warpAffine(image, np.array(to_frame), SIZE, borderMode=cv2.BORDER_REPLICATE)
 
 
+def _lasting(clip: Clip, gesture: list[int]) -> list[int]:
+    """GESTURE frames, by holding the fist. Showing each frame twice would make the fingers jerk."""
+    moving = gesture[:: round(clip.rate / RATE)]
+    fist = next(at for at, frame in enumerate(moving) if frame >= clip.fist - 1)
+    closing, opening = moving[: fist + 1], moving[fist + 1 :]
+    opening = opening[-(GESTURE - len(closing)) :]  # or a fist that was held longer is cut short
+    return closing + closing[-1:] * (GESTURE - len(closing) - len(opening)) + opening
+
+
 class WatchedLink(DoorLink):
     hint: Hint = "show_hand"
 
@@ -60,8 +69,7 @@ class QueueCamera(Source):
         for clip, images in self._images.items():
             lead, gesture, tail = walk_up_order(clip, LEAD_SECONDS, TAIL_SECONDS)
             yield from (images[n] for n in self._until("bend_fingers", lead[-REACTION::-1][:3]))
-            slowed = [gesture[n * len(gesture) // GESTURE] for n in range(GESTURE)]
-            yield from (images[n] for n in [*lead[-REACTION:], *slowed])
+            yield from (images[n] for n in [*lead[-REACTION:], *_lasting(clip, gesture)])
             yield from (images[n] for n in self._until("remove_hand", tail))
             wall = np.median(images[0][::16, ::16], axis=(0, 1)).astype(np.uint8)
             yield from [np.full_like(images[0], wall)] * CHANGE_OF_HANDS

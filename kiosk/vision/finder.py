@@ -22,7 +22,9 @@ SMALL_PALM = 0.22  # of the frame's short side, which leaves room for a much nea
 
 
 class HandFinder:
-    def __init__(self) -> None:
+    def __init__(self, glances_at_stills: bool = False) -> None:
+        """A glance now and then misplaces a hand, which an enrolment would keep for good."""
+        self._glances_at_stills = glances_at_stills
         self._palms, self._near_palms = PalmDetector(TRAINED_SIDE), PalmDetector(GLANCE_SIDE)
         model = (WEIGHTS / "hand_landmark_lite.tflite").read_bytes()
         self._landmarks = Network(model, LANDMARK_SIDE)
@@ -71,7 +73,7 @@ class HandFinder:
     def find_all(self, frame: Image, followed: Hand | None = None) -> list[Hand]:
         """The hands of a still picture, the nearest first. `followed` is one found already."""
         known = [followed] if followed else []
-        glanced = self.glance(frame, DOUBTFUL_PALM_LOGIT)
+        glanced = self.glance(frame, DOUBTFUL_PALM_LOGIT) if self._glances_at_stills else []
         is_near = bool(glanced) and glanced[0].side >= NEAR_WINDOW * max(frame.shape)
         hands = self._add_hands(frame, known, glanced) if is_near else []
         if not (hands and any(map(glanced[0].holds, hands))):

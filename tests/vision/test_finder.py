@@ -36,7 +36,7 @@ def test_a_glance_places_a_near_palm_as_the_whole_detector_does(finder):
 def test_a_hand_too_far_for_a_glance_is_still_found(finder):
     frame = draw_hand(4, Pose(nearness=0.5), draw_room((2400, 600)))
     assert finder.glance(frame) == []
-    assert finder.find(frame)
+    assert HandFinder(glances_at_stills=True).find(frame)
 
 
 def test_a_mirror_changes_a_hands_chirality(finder):

@@ -33,7 +33,7 @@ class Identifier:
         self._door = DOORS.spelling(site, door) if door is not None else None
         self._matcher = site_matcher(site)
         self._rules = site_rules(site)
-        self._finder = HandFinder()
+        self._finder = HandFinder(glances_at_stills=True)
 
     def identify(self, path: Path) -> Answer:
         started = time.perf_counter()
